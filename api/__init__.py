@@ -1,0 +1,1 @@
+"""How people reach rewardtune: HTTP routes, dashboard, Python client and command line."""

@@ -1,0 +1,52 @@
+"""The combinations of weights that a search may try."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+Weights = dict[str, float]
+Identity = tuple[tuple[str, float], ...]
+
+
+def whole_if_possible(value: float) -> float:
+    """2.0 as 2, so that both have one spelling in keys and in output."""
+    return int(value) if value == int(value) else value
+
+
+@dataclass(frozen=True)
+class Space:
+    values: Mapping[str, tuple[float, ...]]
+    """Each weight's values, ascending. A fixed weight has one."""
+    scale_free: bool
+    """Only ratios matter, so 2:2:2 is the same trial as 1:1:1. Such weights are whole numbers."""
+
+    @property
+    def size(self) -> int:
+        zero_is_a_point = all(0 in values for values in self.values.values())
+        return math.prod(map(len, self.values.values())) - (zero_is_a_point and self.scale_free)
+
+    @property
+    def start(self) -> Weights:
+        """Every weight at 1, or else at its smallest value above zero."""
+        return {
+            name: 1 if 1 in values else next(filter(None, values), 0)
+            for name, values in self.values.items()
+        }
+
+    def allows(self, weights: Weights) -> bool:
+        """Zeros alone have no ratio, and reward nothing."""
+        return any(weights.values()) or not self.scale_free
+
+    def identity(self, weights: Weights) -> Identity:
+        """Equal for two combinations exactly when they are the same trial."""
+        divisor = math.gcd(*map(int, weights.values())) if self.scale_free else 1
+        return tuple(
+            sorted((name, whole_if_possible(w / divisor)) for name, w in weights.items() if w)
+        )
+
+    def __iter__(self) -> Iterator[Weights]:
+        for point in itertools.product(*self.values.values()):
+            weights = dict(zip(self.values, point, strict=True))
+            if self.allows(weights):
+                yield weights

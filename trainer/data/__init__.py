@@ -1,0 +1,1 @@
+"""From images and reports on disk to a dataset with cached features."""

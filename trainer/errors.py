@@ -1,0 +1,9 @@
+"""Errors whose message is written for the user."""
+
+
+class InputError(ValueError):
+    """A file, name or setting that the user gave cannot be used. The message names the cause."""
+
+
+class TrainingError(RuntimeError):
+    """Training cannot go on, for instance because the loss is no longer finite."""

@@ -1,0 +1,1 @@
+"""The seven text metrics, in process."""

@@ -1,0 +1,101 @@
+"""What the trainer reports, as plain values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+Split = Literal["train", "val", "test"]
+
+# A model that writes fewer distinct reports than this share of the distinct references is collapsed.
+MIN_DISTINCT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a long piece of work has come within its present stage."""
+
+    stage: str
+    step: int
+    total: int
+    reward: float | None = None
+    loss: float | None = None
+
+
+OnProgress = Callable[[Progress], None]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Corpus metrics of one model on one split."""
+
+    bleu1: float
+    bleu2: float
+    bleu3: float
+    bleu4: float
+    cider: float
+    meteor: float
+    rouge_l: float
+    score: float
+    distinct_reports: int
+    distinct_references: int
+    bad_endings: int
+    image_gain: float | None
+    """Score minus the Score with images shuffled among studies; None where it was not measured."""
+
+    @property
+    def collapsed(self) -> bool:
+        too_few = self.distinct_reports < MIN_DISTINCT_SHARE * self.distinct_references
+        return too_few or (self.image_gain is not None and self.image_gain <= 0)
+
+
+@dataclass(frozen=True)
+class WrittenReport:
+    study: str
+    reference: str
+    candidate: str
+
+
+@dataclass(frozen=True)
+class ConstantReport:
+    """The training report that scores best on validation when given for every study."""
+
+    text: str
+    validation: Evaluation
+    test: Evaluation
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
+    content_id: str
+    studies: dict[Split, int]
+    vocabulary: int
+    synthetic: bool
+    constant_report: ConstantReport
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    step: int
+    value: float
+
+
+@dataclass(frozen=True)
+class BaseSummary:
+    content_id: str
+    parameters: int
+    precision: Literal["fp32", "bf16"]
+    """What `auto` came to where the base was trained. Its trials take the same."""
+    loss_curve: list[CurvePoint]
+    validation_curve: list[CurvePoint]
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    """One SCST run."""
+
+    reward_curve: list[CurvePoint]
+    validation_curve: list[CurvePoint]
+    advantage_spread: dict[str, float]
+    """Per metric, the spread of the base model's advantages."""
+    raw_weights: dict[str, float]
+    """The weights, summing to 1, that give the same gradient on unscaled metrics."""
