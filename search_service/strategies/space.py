@@ -27,6 +27,32 @@ class Space:
         return math.prod(map(len, self.values.values())) - (zero_is_a_point and self.scale_free)
 
     @property
+    def distinct_size(self) -> int:
+        """The number of distinct trials: `size`, less the combinations that repeat a ratio."""
+        if not self.scale_free:
+            return self.size
+        fixed = [values[0] for values in self.values.values() if len(values) == 1]
+        if any(fixed):
+            # A weight that cannot move pins the scale.
+            return self.size
+        # Free weights take every whole number up to their largest, so each ratio occurs once in
+        # lowest terms. Count the combinations by their greatest common divisor, largest first.
+        with_divisor: dict[int, int] = {}
+        largest = int(max(map(max, self.values.values())))
+        for divisor in range(largest, 0, -1):
+            multiples = {
+                name: tuple(value for value in values if value % divisor == 0)
+                for name, values in self.values.items()
+            }
+            larger = sum(with_divisor[d] for d in range(2 * divisor, largest + 1, divisor))
+            with_divisor[divisor] = Space(multiples, scale_free=True).size - larger
+        return with_divisor[1]
+
+    @property
+    def has_zero(self) -> bool:
+        return any(0 in values for values in self.values.values())
+
+    @property
     def start(self) -> Weights:
         """Every weight at 1, or else at its smallest value above zero."""
         return {

@@ -1,0 +1,18 @@
+"""Exhaustive search, the yardstick for the other strategies."""
+
+import itertools
+
+from search_service.strategies.base import Round, Rounds, Strategy
+
+# Large enough to keep a cluster busy, and small enough that no grid is ever held whole.
+ROUND_SIZE = 1024
+
+
+class Grid(Strategy):
+    def rounds(self) -> Rounds:
+        remaining = iter(self.space)
+        while candidates := list(itertools.islice(remaining, ROUND_SIZE)):
+            yield Round("Try every combination", candidates)
+
+    def bounds(self) -> tuple[int, int]:
+        return self.space.distinct_size, self.space.distinct_size
