@@ -1,0 +1,160 @@
+"""Every setting of importing, pretraining, SCST and decoding, and the presets that bundle them.
+
+The defaults are the `small` preset. `docs/training.md` explains each field.
+"""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin
+
+from trainer.errors import InputError
+
+# Part of a trial's memo key: raise it whenever the same recipe would train to other numbers.
+TRAINING_VERSION = 1
+
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+def _within(default: float, low: float, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"range": (low, high)})
+
+
+@dataclass(frozen=True)
+class _Checked:
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            name, value = setting.name, getattr(self, setting.name)
+            if get_origin(setting.type) is Literal and value not in get_args(setting.type):
+                choices = ", ".join(get_args(setting.type))
+                raise InputError(f"{name} must be one of {choices}, not {value!r}")
+            if "range" in setting.metadata:
+                low, high = setting.metadata["range"]
+                if not low <= value <= high or value == math.inf:
+                    wanted = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+                    raise InputError(f"{name} must be {wanted}, not {value}")
+
+
+@dataclass(frozen=True)
+class DataSettings(_Checked):
+    backbone: str = "timm/resnet18.a1_in1k"
+    """A convolutional timm model, or `patches` for the pixels themselves."""
+    regions: int = _within(4, 1, 32)
+    """The side of the grid of regions."""
+    punctuation: Literal["keep", "strip"] = "keep"
+    min_word_count: int = _within(3, 1)
+
+
+@dataclass(frozen=True)
+class PretrainSettings(_Checked):
+    model: Literal["m-linear"] = "m-linear"
+    width: int = _within(128, 2, 8192)
+    heads: int = _within(4, 1)
+    encoder_blocks: int = _within(2, 1, 64)
+    max_length: int = _within(60, 3, 2048)
+    epochs: int = _within(16, 1)
+    batch_size: int = _within(32, 1)
+    learning_rate: float = _within(2e-3, 1e-12, 1)
+    warmup_steps: int = _within(30, 1)
+    schedule: Literal["cosine", "noam"] = "cosine"
+    dropout: float = _within(0.5, 0, 0.95)
+    gradient_clamp: float = _within(0.1, 1e-12)
+    seed: int = _within(0, 0, 2**32 - 1)
+    precision: Precision = "auto"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.width % (2 * self.heads):
+            raise InputError(
+                f"width must be a multiple of twice the heads ({2 * self.heads}), not {self.width}"
+            )
+
+
+@dataclass(frozen=True)
+class Recipe(_Checked):
+    """Every SCST setting other than the weights and the seed. Part of a trial's memo key."""
+
+    steps: int = _within(90, 1)
+    batch_size: int = _within(8, 1)
+    samples: int = _within(5, 1, 1024)
+    temperature: float = _within(1.0, 0.05, 10)
+    baseline: Literal["other-samples", "greedy", "greedy-with-penalty"] = "other-samples"
+    scale_advantages: bool = True
+    learning_rate: float = _within(4e-4, 1e-12, 1)
+    cosine_cycles: int = _within(1, 1)
+    dropout: float = _within(0.0, 0, 0.95)
+    gradient_clamp: float = _within(0.1, 1e-12)
+    average_last: float = _within(0.0, 0, 1)
+    """The share of the steps, at the end, over which the parameters are averaged."""
+    checkpoints: int = _within(1, 1)
+    """Evenly spaced, the last at the end. Of several, the best on validation is kept."""
+    precision: Precision = "auto"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.baseline == "other-samples" and self.samples < 2:
+            raise InputError("samples must be at least 2 with the other-samples baseline")
+
+
+@dataclass(frozen=True)
+class Decoding(_Checked):
+    """How an evaluation writes its reports."""
+
+    beam: int = _within(1, 1, 32)
+    repetition_penalty: bool = True
+
+
+@dataclass(frozen=True)
+class Preset:
+    data: DataSettings
+    pretraining: PretrainSettings
+    recipe: Recipe
+    decoding: Decoding
+
+
+PRESETS: dict[str, Preset] = {
+    "small": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding()),
+    "paper": Preset(
+        DataSettings(backbone="timm/resnet101.tv_in1k", regions=14, min_word_count=5),
+        PretrainSettings(
+            width=1024,
+            heads=8,
+            encoder_blocks=4,
+            max_length=114,
+            epochs=60,
+            batch_size=8,
+            learning_rate=1e-4,
+            warmup_steps=10_000,
+            schedule="noam",
+            dropout=0.5,
+        ),
+        Recipe(
+            steps=43_560,  # 60 epochs of the paper's 2,177 training studies
+            batch_size=3,
+            samples=5,
+            temperature=1.0,
+            baseline="greedy-with-penalty",
+            scale_advantages=False,
+            learning_rate=1e-5,
+            cosine_cycles=4,
+            dropout=0.5,
+            average_last=0.0,
+            checkpoints=60,
+        ),
+        Decoding(beam=2),
+    ),
+    "demo": Preset(
+        DataSettings(backbone="patches", regions=2, min_word_count=1),
+        PretrainSettings(
+            width=64,
+            heads=2,
+            encoder_blocks=1,
+            max_length=48,
+            epochs=12,
+            batch_size=32,
+            learning_rate=5e-3,
+            dropout=0.1,
+        ),
+        Recipe(steps=24, batch_size=12, samples=5, learning_rate=5e-4),
+        Decoding(),
+    ),
+}
