@@ -1,0 +1,117 @@
+"""The one path from text to the seven metrics, shared by token ids and whole reports."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from trainer.errors import InputError
+from trainer.metrics.meteor.normalise import normalise_candidate, normalise_reference
+from trainer.metrics.meteor.score import meteor, meteor_counts
+from trainer.metrics.meteor.tables import MatchTables
+from trainer.metrics.names import METRICS
+from trainer.metrics.ngrams import NgramReferences, bleu
+from trainer.metrics.ragged import Floats, Ints, Ragged
+from trainer.metrics.rouge import rouge_l
+
+# METEOR's work grows with the product of the two lengths. Its matches also store positions, and
+# count phrases, in 16 bits.
+MAX_TOKENS = 2000
+
+
+@dataclass(frozen=True)
+class Measures:
+    """A row per pair. Corpus BLEU and METEOR come from summed counts, the others from means."""
+
+    bleu_counts: Floats
+    cider: Floats
+    meteor_counts: Floats
+    rouge_l: Floats
+
+    def per_report(self) -> Floats:
+        columns = bleu(self.bleu_counts), self.cider, meteor(self.meteor_counts), self.rouge_l
+        return np.column_stack(columns)
+
+    def corpus(self) -> dict[str, float]:
+        if not len(self.cider):
+            raise InputError("There are no reports to score.")
+        whole = Measures(
+            self.bleu_counts.sum(axis=0, keepdims=True),
+            self.cider.mean(keepdims=True),
+            self.meteor_counts.sum(axis=0, keepdims=True),
+            self.rouge_l.mean(keepdims=True),
+        )
+        return dict(zip(METRICS, whole.per_report()[0].tolist(), strict=True))
+
+
+class _Splits(NamedTuple):
+    """The same texts in the three ways that the metrics split them."""
+
+    on_whitespace: Ragged
+    on_spaces: Ragged
+    by_meteor: Ragged
+
+    def check_lengths(self, role: str) -> None:
+        lengths = np.max([split.lengths for split in self], axis=0)
+        if len(too_long := np.flatnonzero(lengths > MAX_TOKENS)):
+            raise InputError(
+                f"{role} {too_long[0] + 1} has {lengths[too_long[0]]:,} tokens, "
+                f"and at most {MAX_TOKENS:,} can be scored."
+            )
+
+
+class Engine:
+    """Scores candidates that are joined from `pieces`: a model's words, or whole reports."""
+
+    def __init__(
+        self,
+        pieces: Sequence[str],
+        references: Sequence[str],
+        load_tables: Callable[[list[str]], MatchTables],
+    ) -> None:
+        if not len(references):
+            raise InputError("There are no references to score against.")
+        ids: dict[str, int] = defaultdict(count().__next__)
+        meteor_ids: dict[str, int] = defaultdict(count().__next__)
+
+        def split(texts: Sequence[str], normalise: Callable[[str], list[str]]) -> _Splits:
+            lines = [_one_line(text) for text in texts]
+            return _Splits(
+                Ragged.of((line.split() for line in lines), ids),
+                Ragged.of((line.split(" ") for line in lines), ids),
+                Ragged.of(map(normalise, lines), meteor_ids),
+            )
+
+        self._pieces = split(pieces, normalise_candidate)
+        self._references = split(references, normalise_reference)
+        self._references.check_lengths("Reference")
+        self._ngrams = NgramReferences(self._references.on_whitespace)
+        self._tables = load_tables(list(meteor_ids))
+
+    def measure(self, reference_ids: Ints, joined: Ragged | None = None) -> Measures:
+        """Each row of `joined` lists a candidate's pieces. Without it, each piece is one."""
+        candidates = self._pieces
+        if joined is not None:
+            candidates = _Splits(*(split.join(joined) for split in candidates))
+        candidates.check_lengths("Candidate")
+        references = self._references
+        return Measures(
+            *self._ngrams.measure(candidates.on_whitespace, reference_ids),
+            meteor_counts(self._tables, candidates.by_meteor, references.by_meteor, reference_ids),
+            rouge_l(candidates.on_spaces, references.on_spaces, reference_ids),
+        )
+
+
+def measure_texts(
+    references: Sequence[str],
+    candidates: Sequence[str],
+    load_tables: Callable[[list[str]], MatchTables],
+) -> Measures:
+    return Engine(candidates, references, load_tables).measure(np.arange(len(references)))
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ")

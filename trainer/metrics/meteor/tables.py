@@ -1,0 +1,101 @@
+"""Which words and phrases of a vocabulary match which, in memory linear in the matches."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from snowballstemmer.english_stemmer import EnglishStemmer
+
+from trainer.files import fingerprint
+from trainer.metrics.meteor import resources
+from trainer.metrics.meteor.cache import load_or_build
+from trainer.metrics.meteor.paraphrases import paraphrases_within
+from trainer.metrics.ragged import Ints, starts_of
+
+EXACT, STEM, SYNONYM, PARAPHRASE = range(4)
+
+# WordNet's regular inflections, in the order in which METEOR tries to undo them.
+_REWRITES = [
+    rewrite.split(">")
+    for rewrite in (
+        *("s>", "ses>s", "xes>x", "zes>z", "ches>ch", "shes>sh", "men>man", "ies>y", "es>e"),
+        *("es>", "ed>e", "ed>", "ing>e", "ing>", "er>", "est>", "er>e", "est>e"),
+    )
+]
+
+
+class MatchTables(NamedTuple):
+    """A phrase p matches `targets[starts[p] : starts[p + 1]]`, each in the way `modules` says."""
+
+    hashes: Ints
+    is_function: NDArray[np.bool_]
+    trie: Ints
+    starts: Ints
+    targets: NDArray[np.int32]
+    modules: NDArray[np.int8]
+
+
+def cached_tables(vocabulary: Sequence[str], cache: Path | None) -> MatchTables:
+    """`build_tables`, kept on disk for a vocabulary that will be used again."""
+    name = fingerprint(list(vocabulary))
+    arrays = load_or_build(cache, name, lambda: build_tables(vocabulary, cache)._asdict())
+    return MatchTables(**arrays)
+
+
+def build_tables(vocabulary: Sequence[str], cache: Path | None) -> MatchTables:
+    hashes = np.array([_java_hash(word) for word in vocabulary], np.int64)
+    stems = EnglishStemmer().stemWords(vocabulary)
+    exact = _sharing([key] for key in hashes.tolist())
+    inexact = _sharing([_java_hash(stem)] for stem in stems), _sharing(_senses(vocabulary))
+    paraphrases = paraphrases_within(vocabulary, cache)
+    by_module = [
+        exact,
+        *(pairs[hashes[pairs[:, 0]] != hashes[pairs[:, 1]]] for pairs in inexact),
+        np.column_stack((paraphrases.sources, paraphrases.targets)),
+    ]
+    sources, targets = np.concatenate(by_module).T
+    modules = np.repeat([EXACT, STEM, SYNONYM, PARAPHRASE], [len(pairs) for pairs in by_module])
+    order = np.argsort(sources, kind="stable")
+    function_words = resources.function_words()
+    return MatchTables(
+        hashes=hashes,
+        is_function=np.array([word in function_words for word in vocabulary], bool),
+        trie=paraphrases.trie,
+        starts=starts_of(np.bincount(sources, minlength=paraphrases.phrases)),
+        targets=targets[order].astype(np.int32),
+        modules=modules[order].astype(np.int8),
+    )
+
+
+def _java_hash(word: str) -> int:
+    """METEOR compares words and stems by this hash alone, so "c5" equals "as"."""
+    units = memoryview(word.encode("utf-16", "surrogatepass")).cast("H")[1:]
+    return reduce(lambda key, unit: (31 * key + unit) % 2**32, units, 0)
+
+
+def _sharing(keys_by_word: Iterable[Iterable[Hashable]]) -> Ints:
+    """Every ordered pair of words that have a key in common, once."""
+    groups = defaultdict(list)
+    for word, keys in enumerate(keys_by_word):
+        for key in keys:
+            groups[key].append(word)
+    pairs = {(one, other) for group in groups.values() for one in group for other in group}
+    return np.array(list(pairs), np.int64).reshape(-1, 2)
+
+
+def _senses(vocabulary: Sequence[str]) -> Iterator[set[str]]:
+    """Each word's synsets, with those of its base forms."""
+    synsets, irregular = resources.synsets(), resources.irregular_bases()
+    for word in vocabulary:
+        bases = irregular.get(word) or [base for base in _uninflect(word) if base in synsets][:1]
+        yield {sense for form in (word, *bases) for sense in synsets.get(form, "").split()}
+
+
+def _uninflect(word: str) -> list[str]:
+    if len(word) <= 2 or word.endswith("ss"):
+        return []
+    return [word.removesuffix(old) + new for old, new in _REWRITES if word.endswith(old)]

@@ -1,0 +1,42 @@
+"""Token sequences of unequal lengths, in the two flat arrays that compiled code reads."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+class Ragged(NamedTuple):
+    """Row i is `values[starts[i] : starts[i + 1]]`."""
+
+    values: Ints
+    starts: Ints
+
+    @classmethod
+    def of(cls, rows: Iterable[list[str]], ids: Mapping[str, int]) -> Self:
+        values: list[int] = []
+        starts = [0]
+        for row in rows:
+            values += map(ids.__getitem__, row)
+            starts.append(len(values))
+        return cls(np.array(values, np.int64), np.array(starts, np.int64))
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    def join(self, groups: "Ragged") -> "Ragged":
+        """For each row of `groups`, the rows of this table that it names, end to end."""
+        firsts = self.starts[groups.values]
+        lengths = self.starts[groups.values + 1] - firsts
+        starts = starts_of(lengths)
+        positions = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
+        return Ragged(self.values[positions], starts[groups.starts])
+
+
+def starts_of(lengths: Ints) -> Ints:
+    return np.concatenate(([0], np.cumsum(lengths)), dtype=np.int64)

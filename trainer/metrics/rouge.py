@@ -1,0 +1,37 @@
+"""ROUGE-L: the F-measure of the longest common subsequence."""
+
+import numpy as np
+
+from trainer.metrics.ragged import Floats, Ints, Ragged
+from trainer.metrics.trie import kernel
+
+BETA = 1.2
+
+
+def rouge_l(candidates: Ragged, references: Ragged, reference_ids: Ints) -> Floats:
+    """No row may be empty: an empty text is one empty token."""
+    common = np.zeros(len(reference_ids), np.int64)
+    row = np.empty(references.lengths.max(), np.int64)
+    _common_lengths(candidates, references, reference_ids, row, common)
+    weighted_length = candidates.lengths + BETA**2 * references.lengths[reference_ids]
+    return (1 + BETA**2) * common / weighted_length
+
+
+@kernel
+def _common_lengths(
+    candidates: Ragged, references: Ragged, reference_ids: Ints, row: Ints, common: Ints
+) -> None:
+    for item in range(len(common)):
+        first = references.starts[reference_ids[item]]
+        length = references.starts[reference_ids[item] + 1] - first
+        row[:length] = 0
+        for position in range(candidates.starts[item], candidates.starts[item + 1]):
+            token = candidates.values[position]
+            left = diagonal = 0
+            for column in range(length):
+                above = row[column]
+                left = max(
+                    left, max(above, diagonal + (references.values[first + column] == token))
+                )
+                row[column], diagonal = left, above
+        common[item] = row[length - 1]
