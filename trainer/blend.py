@@ -1,0 +1,44 @@
+"""Blends: models whose parameters are a weighted mean of experts trained from one base."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from trainer.data.dataset import load_dataset
+from trainer.errors import InputError
+from trainer.evaluation import load_checkpoint, measure, write_reports
+from trainer.models.checkpoint import Checkpoint
+from trainer.results import Evaluation
+from trainer.settings import Decoding
+
+
+def evaluate_blends(
+    dataset: Path, experts: Sequence[Path], mixes: Sequence[Sequence[float]], decoding: Decoding
+) -> list[Evaluation]:
+    """Evaluate each mix on validation, without its image gain."""
+    data = load_dataset(dataset)
+    studies, loaded = data.splits["val"], [load_checkpoint(data, expert) for expert in experts]
+    evaluations = []
+    for mix in mixes:
+        blend = _blend(loaded, mix)
+        max_length = blend.spec.settings.max_length
+        tokens = write_reports(blend.model(data.device), studies, max_length, decoding)
+        evaluations.append(measure(studies, tokens))
+    return evaluations
+
+
+def save_blend(experts: Sequence[Path], mix: Sequence[float], folder: Path) -> None:
+    _blend([Checkpoint.load(expert) for expert in experts], mix).save(folder)
+
+
+def _blend(experts: Sequence[Checkpoint], mix: Sequence[float]) -> Checkpoint:
+    if len(mix) != len(experts) or not math.isclose(sum(mix), 1, abs_tol=1e-6):
+        raise InputError(f"a mix needs {len(experts)} shares that sum to 1, not {list(mix)}")
+    first = experts[0]
+    if any(expert.spec != first.spec for expert in experts):
+        raise InputError("the experts of a blend must come from one base")
+    parameters = {name: value * mix[0] for name, value in first.parameters.items()}
+    for expert, share in zip(experts[1:], mix[1:], strict=True):
+        for name, value in expert.parameters.items():
+            parameters[name].add_(value, alpha=share)
+    return Checkpoint(first.spec, parameters)

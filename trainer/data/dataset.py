@@ -1,0 +1,97 @@
+"""A dataset as training reads it. A process loads each one once."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from trainer.data.features import FEATURES_FILE
+from trainer.data.sources import SPLITS
+from trainer.data.studies import Index, StoredStudy, read_index
+from trainer.data.text import END, UNKNOWN
+from trainer.hardware import default_device
+from trainer.metrics.scorer import Scorer
+from trainer.results import Split
+
+# Features stay on a GPU if they need at most this share of its free memory.
+_GPU_MEMORY_SHARE = 0.25
+
+
+class Dataset:
+    def __init__(self, folder: Path, index: Index) -> None:
+        self.content_id = index.content_id
+        self.device = default_device()
+        self.vocabulary = len(index.vocabulary)
+        # Rare words get ids beyond the model's, so that any report can be scored as it stands.
+        every_word = {word for study in index.studies for word in study.report.split()}
+        self.words = [*index.vocabulary, *sorted(every_word.difference(index.vocabulary))]
+        self._ids = {word: token for token, word in enumerate(self.words)}
+
+        features = np.load(folder / FEATURES_FILE, mmap_mode="r")
+        self.regions, self.channels = features.shape[1:]
+        self.splits: dict[Split, DatasetSplit] = {}
+        start = 0
+        for split in SPLITS:
+            studies = [study for study in index.studies if study.split == split]
+            self.splits[split] = DatasetSplit(self, studies, features[start : start + len(studies)])
+            start += len(studies)
+
+    def tokens(self, reports: Sequence[str]) -> NDArray[np.int64]:
+        """Whole reports [N, T], each followed by at least one end token."""
+        words = [report.split() for report in reports]
+        tokens = np.full((len(words), max(map(len, words)) + 1), END)
+        for row, report in zip(tokens, words, strict=True):
+            row[: len(report)] = [self._ids[word] for word in report]
+        return tokens
+
+    def text(self, tokens: NDArray[np.int64]) -> list[str]:
+        return [" ".join(self.words[t] for t in row if t != END) for row in tokens.tolist()]
+
+
+class DatasetSplit:
+    def __init__(
+        self, dataset: Dataset, studies: list[StoredStudy], features: NDArray[np.float16]
+    ) -> None:
+        self.dataset = dataset
+        self.ids = [study.id for study in studies]
+        self.reports = [study.report for study in studies]
+        self._features = features
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.dataset.words, self.reports)
+
+    def features(self, studies: Tensor) -> Tensor:
+        """[B, regions, channels] in fp16 on the device, for study numbers on the host."""
+        if self._resident_features is not None:
+            return self._resident_features[studies]
+        return torch.from_numpy(self._features[studies.numpy()]).to(self.dataset.device)
+
+    def targets(self, studies: Tensor, max_length: int) -> Tensor:
+        """What a model is taught to write [B, T]: cut to the length, rare words unknown."""
+        tokens = self.dataset.tokens([self.reports[i] for i in studies.tolist()])[:, :max_length]
+        known = np.where(tokens < self.dataset.vocabulary, tokens, UNKNOWN)
+        return torch.from_numpy(known).to(self.dataset.device)
+
+    @cached_property
+    def _resident_features(self) -> Tensor | None:
+        device = self.dataset.device
+        if device.type != "cuda":
+            return None
+        if self._features.nbytes > _GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0]:
+            return None
+        return torch.tensor(self._features, device=device)
+
+
+def load_dataset(folder: Path) -> Dataset:
+    return _load_dataset(folder, read_index(folder))
+
+
+_load_dataset = lru_cache(maxsize=2)(Dataset)

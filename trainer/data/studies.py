@@ -1,0 +1,62 @@
+"""The text side of a dataset's folder. Reading it needs neither torch nor numba."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from trainer.errors import InputError
+from trainer.files import write_json
+from trainer.results import Split
+from trainer.settings import DataSettings
+
+_INDEX_FILE = "index.json"
+
+
+@dataclass(frozen=True)
+class StoredStudy:
+    id: str
+    split: Split
+    report: str
+    """Tokenised, and whole: neither cut to a length nor with rare words replaced."""
+    images: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    content_id: str
+    settings: DataSettings
+    vocabulary: list[str]
+    studies: list[StoredStudy]
+    """In the order of the features' rows."""
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / _INDEX_FILE, asdict(self))
+
+
+def read_index(folder: Path) -> Index:
+    """The same object for as long as the file stays the same."""
+    file = folder / _INDEX_FILE
+    if not file.is_file():
+        raise InputError(f"there is no dataset in {folder}")
+    status = file.stat()
+    return _read_index(file, (status.st_ino, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4)
+def _read_index(file: Path, _version: tuple[int, int]) -> Index:
+    stored = json.loads(file.read_bytes())
+    return Index(
+        stored["content_id"],
+        DataSettings(**stored["settings"]),
+        stored["vocabulary"],
+        [StoredStudy(**study) for study in stored["studies"]],
+    )
+
+
+def study_images(dataset_folder: Path, study_id: str) -> tuple[Path, ...]:
+    """Where the study's images were when it was imported. A dataset holds no copy of them."""
+    for study in read_index(dataset_folder).studies:
+        if study.id == study_id:
+            return tuple(map(Path, study.images))
+    raise InputError(f"the dataset has no study {study_id!r}")

@@ -1,0 +1,102 @@
+"""How good a model's reports are, and whether they depend on the image."""
+
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from trainer.data.dataset import Dataset, DatasetSplit, load_dataset
+from trainer.data.text import END
+from trainer.decoding import beam_search, greedy
+from trainer.errors import InputError
+from trainer.metrics.names import METRICS
+from trainer.models.checkpoint import Checkpoint
+from trainer.models.interface import ReportModel
+from trainer.results import Evaluation, Split, WrittenReport
+from trainer.settings import Decoding
+
+Tokens = NDArray[np.int64]
+
+_SHUFFLES = 8
+# A batch holds about this many feature values: all of a small split, tens of studies at paper size.
+_BATCH_VALUES = 2**25
+# No finished sentence ends in one of these.
+_DANGLING_WORDS = frozenset(
+    {"a", "an", "and", "are", "at", "for", "in", "is", "no", "of", "on", "or", "the", "to", "with"}
+)
+
+
+def evaluate(
+    dataset: Path, model: Path, split: Split, decoding: Decoding
+) -> tuple[Evaluation, list[WrittenReport]]:
+    """Evaluate the model in a base's, trial's or blend's folder."""
+    data = load_dataset(dataset)
+    checkpoint, studies = load_checkpoint(data, model), data.splits[split]
+    max_length = checkpoint.spec.settings.max_length
+    tokens = write_reports(checkpoint.model(data.device), studies, max_length, decoding)
+    written = map(WrittenReport, studies.ids, studies.reports, data.text(tokens))
+    return measure_with_image_gain(studies, tokens), list(written)
+
+
+def load_checkpoint(dataset: Dataset, folder: Path) -> Checkpoint:
+    checkpoint = Checkpoint.load(folder)
+    if checkpoint.spec.dataset_id != dataset.content_id:
+        raise InputError(f"the model in {folder} was trained on another dataset")
+    return checkpoint
+
+
+@torch.inference_mode()
+def write_reports(
+    model: ReportModel, studies: DatasetSplit, max_length: int, decoding: Decoding
+) -> Tokens:
+    """One report per study [N, T], in fp32 whatever the precision of training."""
+    batch_size = max(1, _BATCH_VALUES // (studies.dataset.regions * studies.dataset.channels))
+    penalty, written = decoding.repetition_penalty, []
+    for batch in torch.arange(len(studies)).split(batch_size):
+        memory = model.encode(studies.features(batch))
+        if decoding.beam == 1:
+            written.append(greedy(model, memory, max_length, penalty))
+        else:
+            written.append(beam_search(model, memory, max_length, penalty, decoding.beam))
+    return torch.cat(written).cpu().numpy()
+
+
+def measure(studies: DatasetSplit, tokens: Tokens) -> Evaluation:
+    """Everything but the image gain, for one report per study."""
+    metrics = _corpus_metrics(studies, tokens)
+    reports = studies.dataset.text(tokens)
+    return Evaluation(
+        **metrics,
+        score=sum(metrics.values()),
+        distinct_reports=len(set(reports)),
+        distinct_references=len(set(studies.reports)),
+        bad_endings=sum(map(_ends_badly, reports)),
+        image_gain=None,
+    )
+
+
+def measure_with_image_gain(studies: DatasetSplit, tokens: Tokens) -> Evaluation:
+    """A study's report depends on its images alone, so shuffling reports is shuffling images."""
+    evaluation = measure(studies, tokens)
+    random = np.random.default_rng(0)
+    gains = []
+    for _ in range(_SHUFFLES):
+        # Passing reports along one random cycle leaves no study with its own.
+        cycle = random.permutation(len(tokens))
+        shuffled = np.empty_like(tokens)
+        shuffled[cycle] = tokens[np.roll(cycle, 1)]
+        gains.append(evaluation.score - sum(_corpus_metrics(studies, shuffled).values()))
+    return replace(evaluation, image_gain=fmean(gains))
+
+
+def _corpus_metrics(studies: DatasetSplit, tokens: Tokens) -> dict[str, float]:
+    corpus = studies.scorer.corpus(tokens, (tokens != END).sum(1), np.arange(len(tokens)))
+    return {metric: float(corpus[metric]) for metric in METRICS}
+
+
+def _ends_badly(report: str) -> bool:
+    last = report.rstrip(" .").rpartition(" ")[2]
+    return not last or last in _DANGLING_WORDS

@@ -1,0 +1,50 @@
+"""Choosing the device and the precision, and keeping a run's randomness to itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import torch
+
+from trainer.settings import Precision
+
+# On a CPU, narrower models spend more on casts than bf16 saves them in products.
+_MIN_CPU_BF16_WIDTH = 512
+
+
+def default_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def resolve_precision(
+    precision: Precision, device: torch.device, width: int
+) -> Literal["fp32", "bf16"]:
+    if precision != "auto":
+        return precision
+    pays = device.type == "cuda" or width >= _MIN_CPU_BF16_WIDTH
+    return "bf16" if pays and has_bf16(device) else "fp32"
+
+
+def autocast(device: torch.device, precision: Literal["fp32", "bf16"]) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16")
+
+
+def compute_dtype(device: torch.device) -> torch.dtype:
+    """The type of matrix products here and now."""
+    if torch.is_autocast_enabled(device.type):
+        return torch.get_autocast_dtype(device.type)
+    return torch.get_default_dtype()
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed torch for the block, and give the caller's generators back afterwards."""
+    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield

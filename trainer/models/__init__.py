@@ -1,0 +1,1 @@
+"""Report generators, behind the one interface in `interface`."""

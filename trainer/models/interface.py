@@ -1,0 +1,43 @@
+"""What decoding, pretraining and SCST need from a model.
+
+Reports are written on a grid of B studies by S slots. The slots of a study (its samples, or its
+beams) share one encoding of its images.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+Memory = tuple[Tensor, ...]
+"""What the encoder found. Each tensor is [B, ...]."""
+
+State = tuple[Tensor, ...]
+"""What the decoder carries from word to word. Each tensor is [B, S, ...]."""
+
+Step = Callable[[Memory, State, Tensor], tuple[Tensor, State]]
+"""From the previous words [B, S] to the outputs [B, S, width] and the next state."""
+
+
+class ReportModel(nn.Module, ABC):
+    """A model has no training mode: dropout is an argument, so no pass affects the next."""
+
+    @abstractmethod
+    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
+        """Encode features [B, regions, channels]."""
+
+    @abstractmethod
+    def initial_state(self, memory: Memory, slots: int) -> State: ...
+
+    @abstractmethod
+    def decoder(self, dropout: float = 0.0) -> Step:
+        """Prepare the weights for one pass over a batch of reports, and at most one backward."""
+
+    @abstractmethod
+    def logits(self, outputs: Tensor) -> Tensor:
+        """From outputs [..., width] to the next word's logits [..., vocabulary], in fp32."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device

@@ -1,0 +1,143 @@
+"""The m-linear encoder and LSTM decoder of Xu et al. (Eq. 1-17).
+
+Shapes: B studies, S slots, N regions, W width, H heads of size D, M = D / 2.
+`tests/trainer/plain_model.py` is the same model, equation by equation.
+"""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from trainer.hardware import compute_dtype
+from trainer.models.interface import Memory, ReportModel, State, Step
+from trainer.models.layers import LoopLinear, celu, drop, tanh
+from trainer.settings import PretrainSettings
+
+
+class PairProjection(nn.Module):
+    """The key side and the value side of Eq. 1-2 in one product: linear, CELU, norm per head."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(width, 2 * width)
+        self.scale = nn.Parameter(torch.ones(2, heads, width // heads))
+        self.shift = nn.Parameter(torch.zeros(2, heads, width // heads))
+
+    def finish(self, projected: Tensor) -> tuple[Tensor, ...]:
+        """From the linear layer's [B, X, 2W] to both sides, each [B, H, X, D]."""
+        per_head = celu(projected).unflatten(-1, self.scale.shape)
+        normed = F.layer_norm(per_head, per_head.shape[-1:])
+        sides = torch.addcmul(self.shift, normed, self.scale).to(projected.dtype)
+        return sides.permute(2, 0, 3, 1, 4).contiguous().unbind()
+
+
+class Attention(nn.Module):
+    """Eq. 1-9, without ever forming the product of a query with each region."""
+
+    def __init__(self, width: int, heads: int, regions: int) -> None:
+        super().__init__()
+        size = width // heads
+        self.query = PairProjection(width, heads)
+        self.region = PairProjection(width, heads)
+        self.joint = nn.Linear(size, size // 2)
+        self.spatial = nn.Linear(size // 2, 1, bias=False)  # a softmax ignores a bias
+        self.excite = nn.Linear(size // 2, size)
+        self.pool = nn.Linear(regions, 1)
+        self.merge = nn.Linear(2 * size, size)
+
+    def remember(self, regions: Tensor) -> Memory:
+        """All that does not depend on the query: keys, values and their pool over regions."""
+        keys, values = self.region.finish(self.region.linear(regions))
+        return keys, values, self.pool.weight @ values
+
+    def attend(self, projected_query: Tensor, memory: Memory) -> Tensor:
+        """From `query.linear`'s [B, S, 2W] to the attended features [B, S, W]."""
+        keys, values, pooled = memory
+        query_key, query_value = self.query.finish(projected_query)
+
+        # Eq. 1 and 3: W (k * q) = (W * q) k.
+        folded = query_key.unsqueeze(3) * self.joint.weight.to(keys.dtype)  # [B, H, S, M, D]
+        joint = (keys @ folded.flatten(2, 3).mT).unflatten(3, folded.shape[2:4])
+        joint = (joint + self.joint.bias.to(keys.dtype)).relu_()  # [B, H, N, S, M]
+
+        spatial = self.spatial(joint).squeeze(4).mT.softmax(3) @ values
+        # The gate is the same for every region, so it commutes with the pool.
+        channel = self.excite(joint.mean(2)).sigmoid() * pooled + self.pool.bias
+        attended: Tensor = self.merge(torch.cat([channel, spatial], 3)) * query_value
+        return attended.transpose(1, 2).flatten(2)
+
+
+class EncoderBlock(nn.Module):
+    def __init__(self, width: int, heads: int, regions: int) -> None:
+        super().__init__()
+        self.attention = Attention(width, heads, regions)
+        self.update_from_query = nn.Linear(width, width, bias=False)
+        self.update_from_region = nn.Linear(width, width)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, query: Tensor, regions: Tensor, dropout: float) -> tuple[Tensor, Tensor]:
+        """Eq. 10-12 on a query [B, 1, W] and regions [B, N, W]."""
+        memory = self.attention.remember(regions)
+        query = drop(self.attention.attend(self.attention.query.linear(query), memory), dropout)
+        update = (self.update_from_query(query) + self.update_from_region(regions)).relu()
+        return query, self.norm(drop(update, dropout) + regions)
+
+
+class MLinear(ReportModel):
+    def __init__(
+        self, settings: PretrainSettings, vocabulary: int, regions: int, channels: int
+    ) -> None:
+        super().__init__()
+        width, heads, blocks = settings.width, settings.heads, settings.encoder_blocks
+        self.embed_regions = nn.Linear(channels, width)
+        self.region_norm = nn.LayerNorm(width)
+        self.blocks = nn.ModuleList(EncoderBlock(width, heads, regions) for _ in range(blocks))
+        self.summarise = nn.Linear((blocks + 1) * width, width)
+        self.summary_norm = nn.LayerNorm(width)
+
+        self.embed_words = nn.Embedding(vocabulary, width)
+        self.lstm = nn.Linear(3 * width, 4 * width)
+        self.attention = Attention(width, heads, regions)
+        self.fuse = nn.Linear(2 * width, width)
+        self.fuse_norm = nn.LayerNorm(width)
+        self.gate = nn.Linear(2 * width, 2 * width)
+        self.predict = nn.Linear(width, vocabulary)
+
+    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
+        embedded = self.embed_regions(features.to(compute_dtype(features.device)))
+        regions = drop(self.region_norm(celu(embedded)), dropout)
+        queries = [regions.mean(1, keepdim=True)]
+        for block in self.blocks:
+            query, regions = block(queries[-1], regions, dropout)
+            queries.append(query)
+        summary = self.summary_norm(self.summarise(torch.cat(queries, 2)))  # Eq. 13
+        return summary, *self.attention.remember(regions)
+
+    def initial_state(self, memory: Memory, slots: int) -> State:
+        studies, _, width = memory[0].shape
+        zeros = torch.zeros(studies, slots, width, device=memory[0].device)
+        return zeros, zeros, zeros
+
+    def decoder(self, dropout: float = 0.0) -> Step:
+        lstm, query, fuse, gate = map(
+            LoopLinear, (self.lstm, self.attention.query.linear, self.fuse, self.gate)
+        )
+
+        def step(memory: Memory, state: State, words: Tensor) -> tuple[Tensor, State]:
+            hidden, cell, context = state
+            embedded = drop(self.embed_words(words), dropout)
+            gates = lstm(torch.cat([embedded, memory[0] + context, hidden], 2))  # Eq. 14
+            admit, keep, emit, candidate = gates.chunk(4, 2)
+            cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), tanh(candidate))
+            hidden = emit.sigmoid() * tanh(cell)
+
+            attended = self.attention.attend(query(hidden), memory[1:])  # Eq. 15
+            fused = self.fuse_norm(fuse(torch.cat([hidden, attended], 2)))
+            context = drop(F.glu(gate(torch.cat([fused, hidden], 2))), dropout)  # Eq. 16
+            return context, (hidden, cell, context)
+
+        return step
+
+    def logits(self, outputs: Tensor) -> Tensor:
+        logits: Tensor = self.predict(outputs)
+        return logits.float()
