@@ -37,7 +37,7 @@ class Measures:
 
     def corpus(self) -> dict[str, float]:
         if not len(self.cider):
-            raise InputError("There are no reports to score.")
+            raise InputError("there are no reports to score")
         whole = Measures(
             self.bleu_counts.sum(axis=0, keepdims=True),
             self.cider.mean(keepdims=True),
@@ -59,7 +59,7 @@ class _Splits(NamedTuple):
         if len(too_long := np.flatnonzero(lengths > MAX_TOKENS)):
             raise InputError(
                 f"{role} {too_long[0] + 1} has {lengths[too_long[0]]:,} tokens, "
-                f"and at most {MAX_TOKENS:,} can be scored."
+                f"and at most {MAX_TOKENS:,} can be scored"
             )
 
 
@@ -73,21 +73,19 @@ class Engine:
         load_tables: Callable[[list[str]], MatchTables],
     ) -> None:
         if not len(references):
-            raise InputError("There are no references to score against.")
+            raise InputError("there are no references to score against")
         ids: dict[str, int] = defaultdict(count().__next__)
         meteor_ids: dict[str, int] = defaultdict(count().__next__)
 
         def split(texts: Sequence[str], normalise: Callable[[str], list[str]]) -> _Splits:
             lines = [_one_line(text) for text in texts]
-            return _Splits(
-                Ragged.of((line.split() for line in lines), ids),
-                Ragged.of((line.split(" ") for line in lines), ids),
-                Ragged.of(map(normalise, lines), meteor_ids),
-            )
+            on_spaces = Ragged.of((line.split(" ") for line in lines), ids)
+            on_whitespace = Ragged.of([word.split() for word in ids], ids).join(on_spaces)
+            return _Splits(on_whitespace, on_spaces, Ragged.of(map(normalise, lines), meteor_ids))
 
         self._pieces = split(pieces, normalise_candidate)
         self._references = split(references, normalise_reference)
-        self._references.check_lengths("Reference")
+        self._references.check_lengths("reference")
         self._ngrams = NgramReferences(self._references.on_whitespace)
         self._tables = load_tables(list(meteor_ids))
 
@@ -96,7 +94,7 @@ class Engine:
         candidates = self._pieces
         if joined is not None:
             candidates = _Splits(*(split.join(joined) for split in candidates))
-        candidates.check_lengths("Candidate")
+        candidates.check_lengths("candidate")
         references = self._references
         return Measures(
             *self._ngrams.measure(candidates.on_whitespace, reference_ids),

@@ -13,10 +13,10 @@ def read_pairs(path: Path) -> tuple[list[str], list[str]]:
     try:
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save the file as UTF-8.") from error
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
 
     references, candidates = [], []
     for number, row in enumerate(text.split("\n"), 1):
@@ -24,11 +24,11 @@ def read_pairs(path: Path) -> tuple[list[str], list[str]]:
             try:
                 reference, candidate = _parse(row)
             except ValueError as error:
-                raise InputError(f"{path}, line {number}: {error}.") from error
+                raise InputError(f"{path}, line {number}: {error}") from error
             references.append(reference)
             candidates.append(candidate)
     if not references:
-        raise InputError(f"{path} holds no pairs. Each line needs {_EXAMPLE}.")
+        raise InputError(f"{path} holds no pairs; each line needs {_EXAMPLE}")
     return references, candidates
 
 

@@ -27,12 +27,14 @@ class Ragged(NamedTuple):
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
+
+    def lengths_of(self, rows: Ints) -> Ints:
+        return self.starts[rows + 1] - self.starts[rows]
 
     def join(self, groups: "Ragged") -> "Ragged":
         """For each row of `groups`, the rows of this table that it names, end to end."""
-        firsts = self.starts[groups.values]
-        lengths = self.starts[groups.values + 1] - firsts
+        firsts, lengths = self.starts[groups.values], self.lengths_of(groups.values)
         starts = starts_of(lengths)
         positions = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
         return Ragged(self.values[positions], starts[groups.starts])

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from trainer.metrics.compiled import kernel
 from trainer.metrics.ragged import Floats, Ints, Ragged
-from trainer.metrics.trie import kernel
 
 BETA = 1.2
 
@@ -11,10 +11,12 @@ BETA = 1.2
 def rouge_l(candidates: Ragged, references: Ragged, reference_ids: Ints) -> Floats:
     """No row may be empty: an empty text is one empty token."""
     common = np.zeros(len(reference_ids), np.int64)
-    row = np.empty(references.lengths.max(), np.int64)
+    reference_lengths = references.lengths_of(reference_ids)
+    row = np.empty(reference_lengths.max(initial=0), np.int64)
     _common_lengths(candidates, references, reference_ids, row, common)
-    weighted_length = candidates.lengths + BETA**2 * references.lengths[reference_ids]
-    return (1 + BETA**2) * common / weighted_length
+    weighted_length = candidates.lengths + BETA**2 * reference_lengths
+    scores: Floats = (1 + BETA**2) * common / weighted_length
+    return scores
 
 
 @kernel

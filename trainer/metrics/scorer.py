@@ -20,8 +20,9 @@ class Scorer:
     """Scores token ids as pycocoevalcap scores their words joined by spaces.
 
     `words[i]` is the text of token i. `references` are whole reports, and may hold other words.
-    CIDEr's document frequencies are frozen from them. `cache` is the folder for METEOR's tables,
-    by default the user's cache folder. Threads may share a scorer, and its loops release the GIL.
+    CIDEr's document frequencies are frozen from them. `cache` is the folder for this vocabulary's
+    METEOR tables, by default the user's cache folder, which also holds the index that they are cut
+    from. Threads may share a scorer, and its loops release the GIL.
     """
 
     def __init__(
@@ -29,7 +30,6 @@ class Scorer:
     ) -> None:
         self._words = [*words, ""]  # the last stands for an empty report
         self._references = list(references)
-        self._cache = cache
         self._needs_neighbours = np.array([needs_neighbours(word) for word in self._words])
         self._engine = Engine(self._words, references, partial(cached_tables, cache=cache))
 
@@ -50,7 +50,7 @@ class Scorer:
             measures.meteor_counts[rows] = measure_texts(
                 [self._references[reference] for reference in reference_ids[rows]],
                 [" ".join(self._words[i] for i in tokens[row, : lengths[row]]) for row in rows],
-                partial(build_tables, cache=self._cache),
+                build_tables,
             ).meteor_counts
         return measures
 

@@ -27,9 +27,7 @@ def score_texts(
     Nothing that comes from the texts is written there.
     """
     if len(references) != len(candidates):
-        raise InputError(
-            f"There are {len(references)} references but {len(candidates)} candidates."
-        )
+        raise InputError(f"there are {len(references)} references but {len(candidates)} candidates")
     measures = measure_texts(references, candidates, partial(build_tables, cache=cache))
     items = [dict(zip(METRICS, row, strict=True)) for row in measures.per_report().tolist()]
     return TextScores(measures.corpus(), items, _warnings(references))

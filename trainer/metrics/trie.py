@@ -1,15 +1,12 @@
 """A trie over token ids for compiled code, as one hash table of (parent node, token) -> node."""
 
 import numpy as np
-from numba import njit
 
+from trainer.metrics.compiled import kernel
 from trainer.metrics.ragged import Ints
 
 ABSENT = -1
 ROOT = -2
-
-# Compiled once per machine, and free of the GIL. Kernels guard their own divisions.
-kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
 def empty_trie(nodes: int) -> Ints:

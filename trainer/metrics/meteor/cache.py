@@ -3,22 +3,33 @@
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
+from trainer.errors import InputError
 from trainer.files import atomic_path
 
 # Raise it when the cached arrays change in layout or content, or pycocoevalcap's pin moves.
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 
 Arrays = dict[str, NDArray[Any]]
 
 
 def load_or_build(folder: Path | None, name: str, build: Callable[[], Arrays]) -> Arrays:
     path = (folder or user_cache_path("rewardtune")) / f"meteor-v{CACHE_VERSION}-{name}.npz"
+    try:
+        return _load_or_build(path, build)
+    except (BadZipFile, EOFError) as error:
+        raise InputError(f"the cache file {path} is damaged: delete it") from error
+    except OSError as error:
+        raise InputError(f"cannot keep METEOR's tables in {path.parent}: {error}") from error
+
+
+def _load_or_build(path: Path, build: Callable[[], Arrays]) -> Arrays:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
@@ -27,5 +38,5 @@ def load_or_build(folder: Path | None, name: str, build: Callable[[], Arrays]) -
                 with atomic_path(path) as partial:
                     np.savez(partial, allow_pickle=False, **arrays)
                 return arrays
-    with np.load(path) as stored:
+    with path.open("rb") as file, np.load(file) as stored:
         return dict(stored)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from trainer.metrics.compiled import kernel
 from trainer.metrics.meteor.cache import Arrays, load_or_build
 from trainer.metrics.meteor.resources import open_resource
 from trainer.metrics.ragged import Ints
-from trainer.metrics.trie import ABSENT, ROOT, add, empty_trie, kernel
+from trainer.metrics.trie import ABSENT, ROOT, add, empty_trie
 
 LONGEST_PHRASE = 7
 _ROOM_FOR_NODES = 2**22 - 1
@@ -36,7 +37,7 @@ def paraphrases_within(vocabulary: Sequence[str], cache: Path | None) -> Paraphr
     known = np.flatnonzero(words != ABSENT)
 
     # A kept phrase is a kept parent and one more known word, so they are found level by level.
-    renumbered = np.full(len(words), ABSENT, np.int32)
+    renumbered = np.full(len(words), ABSENT)
     is_word = index["parents"][known] == ROOT
     renumbered[known[is_word]] = words[known[is_word]]
     waiting, phrases, levels = known[~is_word], len(vocabulary), []
@@ -50,9 +51,10 @@ def paraphrases_within(vocabulary: Sequence[str], cache: Path | None) -> Paraphr
     trie = empty_trie(len(longer))
     _add_all(trie, renumbered[index["parents"][longer]], words[longer], len(vocabulary))
 
-    sources, targets = renumbered[index["sources"]], renumbered[index["targets"]]
-    kept = (sources != ABSENT) & (targets != ABSENT)
-    return Paraphrases(trie, phrases, sources[kept].astype(int), targets[kept].astype(int))
+    sources, runs = renumbered[index["sources"]], index["runs"]
+    targets = renumbered[index["targets"][np.repeat(sources != ABSENT, runs)]]
+    sources = np.repeat(sources[sources != ABSENT], runs[sources != ABSENT])
+    return Paraphrases(trie, phrases, sources[targets != ABSENT], targets[targets != ABSENT])
 
 
 def _build_index() -> Arrays:
@@ -68,11 +70,14 @@ def _build_index() -> Arrays:
             line += len(phrases)
     by_line = np.concatenate(blocks)
     hashes, words = np.unique(nodes[:size, 1], return_inverse=True)
+    sources = by_line[1::3]
+    run_starts = np.flatnonzero(np.diff(sources, prepend=ABSENT))
     return {
         "hashes": hashes,
         "words": words.astype(np.int32),
         "parents": nodes[:size, 0].astype(np.int32),
-        "sources": by_line[1::3].copy(),
+        "sources": sources[run_starts],
+        "runs": np.diff(run_starts, append=len(sources)).astype(np.int32),
         "targets": by_line[2::3].copy(),
     }
 
@@ -116,12 +121,14 @@ def _add_lines(
             if node == size:
                 nodes[node, 0], nodes[node, 1] = parent, word
                 size += 1
+                if size == len(nodes):
+                    raise ValueError("METEOR's paraphrase table is not that of pycocoevalcap 1.2")
             parent, position = node, end + 1
         phrases[line] = parent
     return size
 
 
 @kernel
-def _add_all(trie: Ints, parents: NDArray[np.int32], words: Ints, first_node: int) -> None:
+def _add_all(trie: Ints, parents: Ints, words: Ints, first_node: int) -> None:
     for offset in range(len(words)):
-        add(trie, np.int64(parents[offset]), words[offset], first_node + offset)
+        add(trie, parents[offset], words[offset], first_node + offset)

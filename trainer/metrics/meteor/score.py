@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from trainer.metrics.compiled import kernel
 from trainer.metrics.meteor.alignment import Workspace, align
 from trainer.metrics.meteor.matching import (
     CANDIDATE,
@@ -17,7 +18,7 @@ from trainer.metrics.meteor.matching import (
 from trainer.metrics.meteor.paraphrases import LONGEST_PHRASE
 from trainer.metrics.meteor.tables import MatchTables
 from trainer.metrics.ragged import Floats, Ints, Ragged
-from trainer.metrics.trie import ABSENT, kernel
+from trainer.metrics.trie import ABSENT
 
 MODULE_WEIGHTS = (1.0, 0.6, 0.8, 0.6)
 CONTENT_WEIGHT, FUNCTION_WEIGHT = 0.75, 0.25
@@ -31,7 +32,7 @@ def meteor_counts(
     tables: MatchTables, candidates: Ragged, references: Ragged, reference_ids: Ints
 ) -> Floats:
     """Each pair's counts for `meteor`. They add up over a corpus."""
-    longest = max(candidates.lengths.max(initial=0), references.lengths.max())
+    longest = np.append(candidates.lengths, references.lengths_of(reference_ids)).max(initial=0)
     first = np.full((2, len(tables.starts)), ABSENT, np.int16)
     occurrences = np.empty((2, longest * LONGEST_PHRASE, OCCURRENCE_COLUMNS), np.int64)
     space = Workspace.for_words(longest)

@@ -40,13 +40,14 @@ class MatchTables(NamedTuple):
 
 
 def cached_tables(vocabulary: Sequence[str], cache: Path | None) -> MatchTables:
-    """`build_tables`, kept on disk for a vocabulary that will be used again."""
+    """`build_tables`, kept in `cache` for a vocabulary that will be used again."""
     name = fingerprint(list(vocabulary))
-    arrays = load_or_build(cache, name, lambda: build_tables(vocabulary, cache)._asdict())
+    arrays = load_or_build(cache, name, lambda: build_tables(vocabulary)._asdict())
     return MatchTables(**arrays)
 
 
-def build_tables(vocabulary: Sequence[str], cache: Path | None) -> MatchTables:
+def build_tables(vocabulary: Sequence[str], cache: Path | None = None) -> MatchTables:
+    """`cache` is the folder of the paraphrase index, which serves every vocabulary."""
     hashes = np.array([_java_hash(word) for word in vocabulary], np.int64)
     stems = EnglishStemmer().stemWords(vocabulary)
     exact = _sharing([key] for key in hashes.tolist())

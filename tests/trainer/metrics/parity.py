@@ -1,0 +1,23 @@
+import numpy as np
+
+from tests.trainer.metrics.samples import encode
+from trainer.metrics.names import METRICS
+from trainer.metrics.scorer import Scorer
+from trainer.metrics.text import score_texts
+
+
+def assert_both_paths_give(references, candidates, corpus, items):
+    """Text and token ids each give these values to 1e-9, per report and per corpus."""
+    scores = score_texts(references, candidates)
+    words, tokens, lengths = encode(candidates)
+    scorer, batch = Scorer(words, references), (tokens, lengths, np.arange(len(tokens)))
+    text_items = [[item[name] for name in METRICS] for item in scores.items]
+    for found_corpus, found_items in (
+        (scores.corpus, text_items),
+        (scorer.corpus(*batch), scorer.per_report(*batch)),
+    ):
+        close = np.isclose(found_items, items, rtol=0, atol=1e-9)
+        wrong = [(METRICS[m], references[i], candidates[i]) for i, m in np.argwhere(~close)]
+        assert not wrong, f"{len(wrong)} values differ, first {wrong[:5]}"
+        found = [found_corpus[name] for name in METRICS]
+        np.testing.assert_allclose(found, corpus, rtol=0, atol=1e-9)

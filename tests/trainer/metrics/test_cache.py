@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from trainer.errors import InputError
+from trainer.metrics.meteor.cache import load_or_build
+
+SLOW_BUILDER = """
+import pathlib, sys, time, numpy
+from trainer.metrics.meteor.cache import load_or_build
+
+def build():
+    print("built")
+    time.sleep(0.5)
+    return {"values": numpy.arange(5)}
+
+print("ready", flush=True)
+input()
+print(load_or_build(pathlib.Path(sys.argv[1]), "shared", build)["values"].sum())
+"""
+
+
+def build():
+    return {"values": np.arange(5)}
+
+
+def test_processes_that_start_together_build_once(tmp_path):
+    command = [sys.executable, "-c", SLOW_BUILDER, tmp_path / "new"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as one, subprocess.Popen(command, **pipes) as other:
+        assert one.stdout.readline() == other.stdout.readline() == "ready\n"
+        for process in (one, other):
+            print(file=process.stdin, flush=True)
+        assert sorted([one.stdout.read(), other.stdout.read()]) == ["10\n", "built\n10\n"]
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 100])
+def test_a_damaged_file_is_named(tmp_path, kept_bytes):
+    load_or_build(tmp_path, "table", build)
+    (path,) = tmp_path.glob("*.npz")
+    path.write_bytes(path.read_bytes()[:kept_bytes])
+    with pytest.raises(InputError, match=f"{path.name} is damaged"):
+        load_or_build(tmp_path, "table", build)
+
+
+def test_a_folder_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match=r"cannot keep METEOR's tables in .*file"):
+        load_or_build(tmp_path / "file", "table", build)

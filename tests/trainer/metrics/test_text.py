@@ -1,0 +1,67 @@
+import pytest
+
+from trainer.errors import InputError
+from trainer.metrics.engine import MAX_TOKENS
+from trainer.metrics.text import score_texts
+
+
+def test_line_breaks_are_spaces():
+    references = ["heart is\nnormal", "lungs\r\nare clear"]
+    scores = score_texts(references, ["heart\ris normal", "lungs are\nhazy"])
+    plain = ["heart is normal", "lungs are clear"], ["heart is normal", "lungs are hazy"]
+    assert scores == score_texts(*plain)
+    assert scores.warnings == []
+
+
+def test_bars_do_not_split_a_reference_into_alternatives():
+    scores = score_texts(["clear ||| lungs"] * 2, ["clear ||| lungs", "clear"])
+    assert scores.items[0]["meteor"] == pytest.approx(1)
+    assert scores.items[1]["meteor"] == pytest.approx(0.5 / (0.85 + 0.15 * 0.5) * 0.4)
+
+
+def test_a_lone_surrogate_is_a_token_like_any_other():
+    assert score_texts(["clear \ud83d"], ["clear \ud83d"]).corpus["meteor"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("references", "cause"),
+    [(["no change"], "there is one pair"), (["no change", "no  change"], "share one reference")],
+)
+def test_a_cider_that_must_be_zero_comes_with_a_warning(references, cause):
+    scores = score_texts(references, references)
+    assert scores.corpus["cider"] == 0
+    assert cause in scores.warnings[0]
+
+
+def test_empty_references_score_zero_with_a_warning():
+    scores = score_texts(["", ""], ["clear", "lungs"])
+    assert list(scores.corpus.values()) == pytest.approx([0] * 7, abs=1e-6)
+    assert "2 of 2, first in pair 1" in scores.warnings[-1]
+
+
+def test_the_longest_and_most_ambiguous_report_is_scored():
+    scores = score_texts(["no " * (MAX_TOKENS - 1) + "no"], ["no " * (MAX_TOKENS - 1) + "no"])
+    assert [scores.corpus[name] for name in ("bleu4", "meteor", "rouge_l")] == pytest.approx(
+        [1] * 3
+    )
+
+
+@pytest.mark.parametrize(
+    ("references", "candidates", "message"),
+    [
+        ([], [], "no references"),
+        (["a", "b"], ["a"], "2 references but 1 candidates"),
+        (["a", "b " * MAX_TOKENS + "b"], ["a", "b"], "reference 2 has 2,001 tokens"),
+        (["a"], ["?" * (MAX_TOKENS + 1)], "candidate 1 has 2,001 tokens"),
+    ],
+)
+def test_bad_input_is_refused(references, candidates, message):
+    with pytest.raises(InputError, match=message):
+        score_texts(references, candidates)
+
+
+def test_texts_leave_nothing_in_the_cache(user_cache):
+    score_texts(["first"], ["call"])
+    before = set(user_cache.iterdir())
+    score_texts(["private"], ["words"])
+    assert set(user_cache.iterdir()) == before
