@@ -10,13 +10,13 @@ class Greedy(Strategy):
     def rounds(self) -> Rounds:
         current = self.space.start
         free = [name for name, values in self.space.values.items() if len(values) > 1]
-        if not free:
+        if self.space.size == 1:
             yield Round("Score the only combination", [current])
+            return
         while free:
             probes = {name: self._probe(current, name) for name in free}
             probes = {name: probe for name, probe in probes.items() if self.space.allows(probe)}
             if not probes:
-                yield Round("Score the only combination", [current])
                 return
             # The current point does not decide the probes, so the first round runs it beside them.
             _, *probed = yield Round("Probe each free weight", [current, *probes.values()])
@@ -24,7 +24,9 @@ class Greedy(Strategy):
             name = list(probes)[probed.index(leader)]
             yield Decision(f"{name} is the most influential", leader.weights)
 
-            line = [{**current, name: value} for value in self.space.values[name]]
+            # In the order first asked, so that a tie goes the same way here and in the answer.
+            values = dict.fromkeys([current[name], leader.weights[name], *self.space.values[name]])
+            line = [{**current, name: value} for value in values]
             tried = yield Round(f"Try each value of {name}", list(filter(self.space.allows, line)))
             current = best_of(tried).weights
             free.remove(name)
@@ -40,6 +42,6 @@ class Greedy(Strategy):
         fewest = 1 + sum(count - 1 for count in counts)
         most = fewest + len(counts) * (len(counts) - 1) // 2
         if self.space.scale_free and (len(counts) <= 2 or self.space.has_zero):
-            # Here lines can cross at equal ratios, such as 2:2 and 1:1, which are one trial.
-            fewest = 1
-        return fewest, min(most, self.space.size)
+            # The last line may repeat ratios already scored, as 2:2 repeats 1:1.
+            fewest -= max(counts, default=1) - 1
+        return fewest, min(most, self.space.distinct_size)

@@ -71,6 +71,17 @@ class Space:
             sorted((name, whole_if_possible(w / divisor)) for name, w in weights.items() if w)
         )
 
+    def locate(self, lowest_terms: Weights) -> Weights | None:
+        """The combination of this space that is the same trial as a stored one, if there is one."""
+        weights = {name: lowest_terms.get(name, 0) for name in self.values}
+        if self.scale_free:
+            fixed = (name for name, values in self.values.items() if len(values) == 1)
+            if anchor := next(filter(weights.get, fixed), None):
+                factor = self.values[anchor][0] // weights[anchor]
+                weights = {name: factor * weight for name, weight in weights.items()}
+        inside = all(weight in self.values[name] for name, weight in weights.items())
+        return weights if inside and lowest_terms.keys() <= weights.keys() else None
+
     def __iter__(self) -> Iterator[Weights]:
         for point in itertools.product(*self.values.values()):
             weights = dict(zip(self.values, point, strict=True))

@@ -1,0 +1,201 @@
+"""Results as text for a terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from search_service.schemas.analysis import Comparison, Estimate
+from search_service.schemas.assets import Base, Dataset
+from search_service.schemas.searches import Plan, Search
+from trainer.metrics.names import METRICS
+from trainer.results import Evaluation
+
+
+def show(document: Search | Dataset | Base | Estimate | Comparison, as_json: bool) -> None:
+    if as_json:
+        print(document.model_dump_json())
+        return
+    match document:
+        case Search():
+            _show_search(document)
+        case Dataset():
+            _show_dataset(document)
+        case Base():
+            _show_base(document)
+        case Estimate():
+            _show_estimate(document)
+        case Comparison():
+            _show_comparison(document)
+
+
+def show_listing(
+    datasets: Sequence[Dataset], bases: Sequence[Base], searches: Sequence[Search]
+) -> None:
+    if not datasets and not searches:
+        print("Nothing here yet. Try `rewardtune demo`, or `rewardtune data add NAME PATH`.")
+    _table(["Dataset", "Status", "Preset"], [[d.name, d.status, d.preset] for d in datasets])
+    _table(["Base", "Status", "Dataset"], [[b.name, b.status, b.dataset] for b in bases])
+    _table(
+        ["Search", "Status", "What", "Best", "Trained", "Reused", "Name"],
+        [
+            [
+                search.id,
+                search.status,
+                _describe(search.plan),
+                _score(search.best.score, search.best.collapsed) if search.best else "-",
+                str(search.cost.trained),
+                str(search.cost.reused),
+                search.name or "",
+            ]
+            for search in searches
+        ],
+    )
+
+
+def weights_text(weights: Mapping[str, float]) -> str:
+    return " ".join(f"{name}={weight:.3g}" for name, weight in weights.items())
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.1f} {unit}"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
+
+
+def _show_search(search: Search) -> None:
+    notes = list(search.notes)
+    if search.all_collapsed:
+        print(notes.pop(0), end="\n\n")
+    print(f"Search {search.id}, {_describe(search.plan)}: {search.status}. {search.error or ''}")
+    if best := search.best:
+        print(f"Best weights: {weights_text(best.weights)}")
+        print(f"{'Objective' if search.plan.objective else 'Score'}: {best.score:.4f}")
+        if best.raw_weights:
+            print(f"For a trainer that does not rescale metrics: {weights_text(best.raw_weights)}")
+        if best.model:
+            print(f"Model: {best.model}")
+    if blend := search.best_blend:
+        print(f"Best blend (shares of experts, not reward weights): {weights_text(blend.mix)}")
+        print(f"Blended model: {blend.model}")
+    cost = search.cost
+    blended = f", {cost.blended} blended" if cost.blended else ""
+    print(
+        f"Cost: {cost.trained} trained, {cost.reused} reused{blended}, {duration(cost.seconds)} of "
+        f"runner time. The grid has {cost.grid_size:,} combinations.\n"
+    )
+    if baselines := search.baselines:
+        models = {
+            "Winner": best,
+            "Best blend": blend,
+            "Base": baselines.base,
+            "Constant report": baselines.constant_report,
+        }
+        _evaluations(
+            (f"{name}, {split}", model and getattr(model, split))
+            for split in ("validation", "test")
+            for name, model in models.items()
+        )
+    for note in notes:
+        print(note)
+
+
+def _show_dataset(dataset: Dataset) -> None:
+    assert dataset.studies is not None
+    assert dataset.constant_report is not None
+    studies = ", ".join(f"{count:,} {split}" for split, count in dataset.studies.items())
+    synthetic = " (synthetic)" * dataset.synthetic
+    print(f"Dataset {dataset.name}{synthetic}: {studies} studies; {dataset.vocabulary:,} words.")
+    constant = dataset.constant_report
+    print(
+        f"One constant report scores {constant.validation.score:.4f} on validation and "
+        f"{constant.test.score:.4f} on test."
+    )
+
+
+def _show_base(base: Base) -> None:
+    assert base.summary is not None
+    print(f"Base {base.name}: {base.settings.model}, {base.summary.parameters:,} parameters.\n")
+    _evaluations([("Validation", base.validation)])
+
+
+def _show_estimate(estimate: Estimate) -> None:
+    print(f"Dry run of {_describe(estimate.plan)}. Nothing was started.")
+    print(f"Trials: {_span(estimate.fewest_trials, estimate.most_trials)}")
+    print(f"New trainings: {_span(estimate.fewest_trainings, estimate.most_trainings)}")
+    print(f"Grid: {estimate.grid_size:,} combinations")
+    if estimate.fewest_seconds is not None and estimate.most_seconds is not None:
+        basis = "stored trials" if estimate.measured else "the base's pretraining"
+        span = _span(duration(estimate.fewest_seconds), duration(estimate.most_seconds))
+        print(f"Time: {span} on {estimate.workers} workers, projected from {basis}")
+    if estimate.refusal:
+        print(f"It would be refused. {estimate.refusal}")
+
+
+def _show_comparison(comparison: Comparison) -> None:
+    columns = [
+        {
+            "Search": search.id,
+            "Strategy": search.strategy + " on blends" * search.blend,
+            "Status": search.status,
+            **{f"Weight of {name}": f"{w:g}" for name, w in (search.weights or {}).items()},
+            "Best on validation": _score(search.score, search.collapsed),
+            "Its Score on test": _score(search.test_score),
+            "Gap to the grid's best": _score(search.gap_to_grid),
+            "Trainings if alone": str(search.trainings_alone),
+            "  trained": str(search.trained),
+            "  reused": str(search.reused),
+            "Blends": str(search.blended),
+            "Runner time if alone": duration(search.seconds_alone),
+            "  paid": duration(search.seconds_paid),
+            "  saved by the memo": duration(search.seconds_saved),
+            "Grid's distinct trials": f"{search.grid.trials:,}",
+            "Grid's runner time": "-"
+            if search.grid.seconds is None
+            else duration(search.grid.seconds) + " (projected)" * search.grid.projected,
+        }
+        for search in comparison.searches
+    ]
+    labels = dict.fromkeys(label for column in columns for label in column)
+    header, *rows = ([label, *(column.get(label, "-") for column in columns)] for label in labels)
+    _table(header, [row for row in rows if set(row[1:]) != {"-"}])
+    for search in comparison.searches:
+        if search.not_comparable:
+            print(f"Search {search.id} is not comparable. {search.not_comparable}")
+
+
+def _evaluations(rows: Iterable[tuple[str, Evaluation | None]]) -> None:
+    _table(
+        ["", "Score", *METRICS, "Distinct", "Image gain"],
+        [
+            [
+                name,
+                _score(evaluation.score, evaluation.collapsed),
+                *(f"{getattr(evaluation, metric):.3f}" for metric in METRICS),
+                str(evaluation.distinct_reports),
+                "-" if evaluation.image_gain is None else f"{evaluation.image_gain:.3f}",
+            ]
+            for name, evaluation in rows
+            if evaluation
+        ],
+    )
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Plain columns that never wrap or clip, so ids and figures can be copied and piped."""
+    if rows:
+        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        for row in (header, *rows):
+            print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print()
+
+
+def _describe(plan: Plan) -> str:
+    subject = plan.training.base if plan.training else "a table"
+    return f"{plan.strategy} on {'blends of ' * plan.blend}{subject}"
+
+
+def _score(score: float | None, collapsed: bool = False) -> str:
+    return "-" if score is None else f"{score:.4f}{' collapsed' * collapsed}"
+
+
+def _span(low: object, high: object) -> str:
+    return str(low) if low == high else f"{low} to {high}"

@@ -1,0 +1,57 @@
+"""The `rewardtune` command."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from api.cli import asset_commands, search_commands, service_commands
+from api.cli.options import URL_VARIABLE, Url
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _before_any_command(url: Url = None) -> None:
+    """Find the reward weights for self-critical training of a chest X-ray report generator."""
+    if url:
+        os.environ[URL_VARIABLE] = url
+
+
+for commands in (service_commands, asset_commands, search_commands):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    # SIGTERM unwinds as Ctrl-C does, so that a command's own work is recorded as cancelled.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app()
+    except Exception as error:
+        sys.exit(f"Error: {_explain(error)}")
+
+
+def _explain(error: Exception) -> str:
+    """Raises again an error that is not the user's to mend."""
+    from httpx import InvalidURL
+    from pydantic import ValidationError
+
+    from api.client import ApiError
+    from search_service.errors import ConflictError, describe_invalid
+    from trainer.errors import InputError
+
+    if isinstance(error, ValidationError):
+        return describe_invalid(error.errors())
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, InvalidURL):
+        return f"--url: {error}"
+    if isinstance(error, ApiError | ConflictError | InputError):
+        return str(error)
+    raise error

@@ -1,0 +1,193 @@
+"""search, and the commands that steer and read searches."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from api.cli.options import (
+    AsJson,
+    Confirm,
+    MaxSeconds,
+    MaxTrials,
+    RecipeFile,
+    SearchId,
+    Settings,
+    Url,
+    assignments,
+    comma_separated,
+    given,
+    read_overrides,
+)
+
+app = Typer()
+
+
+@app.command()
+def search(
+    base: Annotated[str | None, Argument(help="The pretrained base to fine-tune.")] = None,
+    table: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="Replay recorded scores instead of training.")
+    ] = None,
+    strategy: Annotated[str | None, Option(help="greedy (the default), grid or guided.")] = None,
+    blend: Annotated[
+        bool, Option("--blend", help="Score blends of experts, and train only the best few.")
+    ] = False,
+    metrics: Annotated[
+        str | None, Option(metavar="bleu4,cider", help="The rewards; by default all seven.")
+    ] = None,
+    max_weight: Annotated[int | None, Option(help="The largest weight; by default 5.")] = None,
+    allow_zero: Annotated[bool, Option("--allow-zero", help="Let a weight be 0.")] = False,
+    fixed: Annotated[
+        str | None, Option(metavar="cider=1", help="Weights that the search leaves alone.")
+    ] = None,
+    objective: Annotated[
+        str | None, Option(metavar="cider=1,bleu4=2", help="Maximise this instead of the Score.")
+    ] = None,
+    max_trials: MaxTrials = None,
+    max_seconds: MaxSeconds = None,
+    confirm: Confirm = None,
+    cold: Annotated[
+        bool, Option("--cold", help="Keep guided from learning from the memo.")
+    ] = False,
+    seed: Annotated[int, Option(help="Shared by all the search's trials.")] = 0,
+    recipe: RecipeFile = None,
+    settings: Settings = None,
+    name: Annotated[str | None, Option(help="A label for the search.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what it would cost.")] = False,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Find the best reward weights."""
+    from api.cli.display import show
+    from api.cli.table_file import read_table
+    from api.cli.waiting import see_through
+    from api.connection import connect
+    from search_service.schemas.requests import SearchRequest
+
+    request = SearchRequest(
+        **given(
+            base=base,
+            table=table and read_table(table),
+            strategy=strategy,
+            blend=blend,
+            metrics=comma_separated(metrics),
+            max_weight=max_weight,
+            allow_zero=allow_zero,
+            fixed=assignments("--fixed", comma_separated(fixed) or []),
+            objective=objective and assignments("--objective", comma_separated(objective) or []),
+            max_trials=max_trials,
+            max_seconds=max_seconds,
+            confirm=confirm,
+            cold=cold,
+            seed=seed,
+            recipe=read_overrides(recipe, settings),
+            name=name,
+        )
+    )
+    with connect(url, trains=not dry_run) as client:
+        if dry_run:
+            show(client.estimate(request), as_json)
+        else:
+            see_through(client, client.launch(request), as_json)
+
+
+@app.command()
+def compare(
+    search_ids: Annotated[list[str], Argument(metavar="SEARCH_ID...")],
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Set searches side by side: what they found, paid, and would have cost alone."""
+    from api.cli.display import show
+    from api.connection import connect
+
+    with connect(url, trains=False) as client:
+        show(client.compare(search_ids), as_json)
+
+
+@app.command("list")
+def list_everything(as_json: AsJson = False, url: Url = None) -> None:
+    """List datasets, bases and searches."""
+    from pydantic_core import to_jsonable_python
+
+    from api.cli.display import show_listing
+    from api.connection import connect
+
+    with connect(url, trains=False) as client:
+        datasets, bases, searches = client.datasets(), client.bases(), list(client.searches())
+    if as_json:
+        listing = {"datasets": datasets, "bases": bases, "searches": searches}
+        print(json.dumps(to_jsonable_python(listing)))
+    else:
+        show_listing(datasets, bases, searches)
+
+
+@app.command("show")
+def show_search(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
+    """Show a search's result, or how far it has come."""
+    from api.cli.display import show
+    from api.connection import connect
+
+    with connect(url, trains=False) as client:
+        show(client.search(search_id), as_json)
+
+
+@app.command()
+def trials(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
+    """Print all of a search's trials as CSV."""
+    from api.connection import connect
+
+    with connect(url, trains=False) as client:
+        sys.stdout.buffer.write(client.export(search_id, "json" if as_json else "csv"))
+
+
+@app.command()
+def cancel(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
+    """Stop a search. Its finished trials stay in the memo."""
+    from api.cli.display import show
+    from api.connection import connect
+
+    with connect(url) as client:
+        show(client.cancel(search_id), as_json)
+
+
+@app.command()
+def resume(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
+    """Go on with a cancelled, failed or interrupted search."""
+    from api.cli.waiting import see_through
+    from api.connection import connect
+
+    with connect(url) as client:
+        see_through(client, client.resume(search_id), as_json)
+
+
+@app.command()
+def retry(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
+    """Run a search's failed trials again."""
+    from api.cli.waiting import see_through
+    from api.connection import connect
+
+    with connect(url) as client:
+        see_through(client, client.retry(search_id), as_json)
+
+
+@app.command()
+def extend(
+    search_id: SearchId,
+    max_trials: MaxTrials = None,
+    max_seconds: MaxSeconds = None,
+    confirm: Confirm = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Raise an ended search's budget, or confirm its winner."""
+    from api.cli.waiting import see_through
+    from api.connection import connect
+    from search_service.schemas.requests import Budget
+
+    budget = Budget(max_trials=max_trials, max_seconds=max_seconds, confirm=confirm)
+    with connect(url) as client:
+        see_through(client, client.extend(search_id, budget), as_json)

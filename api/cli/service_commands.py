@@ -1,0 +1,67 @@
+"""serve, token, demo and score."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from api.cli.options import AsJson, given
+
+app = Typer()
+
+
+@app.command()
+def demo(as_json: AsJson = False) -> None:
+    """Compare greedy and grid search on synthetic X-rays, with real training."""
+    from api.cli.demo import run_demo
+
+    run_demo(as_json)
+
+
+@app.command()
+def serve(
+    host: str = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    cpus: Annotated[int | None, Option(help="The cores to train on; by default all.")] = None,
+) -> None:
+    """Serve the REST routes and the dashboard, and resume interrupted work."""
+    from api.http import server
+    from search_service.settings import Settings
+
+    server.serve(Settings(**given(cpus=cpus)), host, port)
+
+
+@app.command()
+def token() -> None:
+    """Print the token that the routes ask for."""
+    from search_service.home import Home
+    from search_service.settings import Settings
+
+    settings = Settings()
+    print(settings.token or Home.open(settings.home).token())
+
+
+@app.command()
+def score(
+    pairs: Annotated[
+        Path,
+        Argument(help='Lines of {"reference": ..., "candidate": ...}, already tokenised.'),
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Compute the seven metrics as pycocoevalcap does, without Java."""
+    from trainer.metrics.pairs import read_pairs
+
+    references, candidates = read_pairs(pairs)
+    from trainer.metrics.text import score_texts
+
+    scores = score_texts(references, candidates)
+    for warning in scores.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(vars(scores)))
+        return
+    for name, value in {**scores.corpus, "score": sum(scores.corpus.values())}.items():
+        print(f"{name:8} {value:.4f}")

@@ -1,0 +1,84 @@
+"""Waiting for work, with its progress on standard error."""
+
+import sys
+import time
+
+from rich.console import Console
+from rich.text import Text
+
+from api.cli.display import duration, show, weights_text
+from api.client import ApiError, Client, WorkT
+from api.connection import IN_PROCESS
+from search_service.schemas.assets import Base, Dataset
+from search_service.schemas.searches import Activity, Search
+
+SECONDS_BETWEEN_LOG_LINES = 10
+
+
+def see_through(client: Client, work: WorkT, as_json: bool) -> None:
+    """Wait for the work and print its result. Work that did not finish is an error."""
+    work = wait_with_progress(client, work)
+    if as_json or work.status == "finished":
+        show(work, as_json)
+    require_finished(work)
+
+
+def require_finished(work: WorkT) -> WorkT:
+    if work.status == "failed":
+        raise ApiError(f"{_title(work)} failed. {work.error}")
+    if work.status != "finished":
+        raise ApiError(f"{_title(work)} was {work.status}.")
+    return work
+
+
+def wait_with_progress(client: Client, work: WorkT) -> WorkT:
+    console = Console(stderr=True)
+    logged = time.monotonic() - SECONDS_BETWEEN_LOG_LINES
+
+    def report(present: WorkT) -> None:
+        nonlocal logged
+        line = f"{_title(present)}: {_progress(present)}"
+        spinner.update(Text(line))
+        if not console.is_terminal and time.monotonic() - logged >= SECONDS_BETWEEN_LOG_LINES:
+            print(line, file=sys.stderr)
+            logged = time.monotonic()
+
+    try:
+        with console.status("") as spinner:
+            return client.wait(work, report)
+    except KeyboardInterrupt:
+        print(f"{_title(work)} {_fate(client, work)}", file=sys.stderr)
+        raise
+
+
+def _fate(client: Client, work: Search | Dataset | Base) -> str:
+    on_a_server = client.url != IN_PROCESS
+    fate = "goes on in the server." if on_a_server else "is cancelled."
+    if not isinstance(work, Search):
+        return fate
+    if on_a_server:
+        return f"{fate} To stop it: rewardtune cancel {work.id}"
+    return f"{fate} Its finished trials are kept. To go on: rewardtune resume {work.id}"
+
+
+def _title(work: Search | Dataset | Base) -> str:
+    return f"Search {work.id}" if isinstance(work, Search) else f"{type(work).__name__} {work.name}"
+
+
+def _progress(work: Search | Dataset | Base) -> str:
+    if not isinstance(work, Search):
+        return _activity(work.activity) if work.activity else work.status
+    cost = work.cost
+    done = cost.trained + cost.reused + cost.blended + cost.failed
+    line = f"{done} of at most {work.most_trials} trials"
+    if work.best:
+        line += f", best {work.best.score:.4f} at {weights_text(work.best.weights)}"
+    if activities := [trial.activity for trial in work.running if trial.activity]:
+        line += f"; {_activity(activities[0])}"
+    return line
+
+
+def _activity(activity: Activity) -> str:
+    steps = f" {activity.step}/{activity.total}" if activity.total > 1 else ""
+    left = f", {duration(activity.seconds_left)} left" if activity.seconds_left else ""
+    return f"{activity.stage}{steps}{left}"

@@ -1,0 +1,146 @@
+"""A typed client for the REST routes. The commands are built on it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel
+
+from search_service.schemas.analysis import Comparison, Estimate
+from search_service.schemas.assets import Base, Dataset
+from search_service.schemas.requests import BaseRequest, Budget, DatasetRequest, SearchRequest
+from search_service.schemas.searches import ACTIVE, Search, SearchRound, Trial
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+WorkT = TypeVar("WorkT", Search, Dataset, Base)
+
+_PAGE = 1000
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 0.5
+
+
+class ApiError(RuntimeError):
+    """The server refused a request, or could not be reached (`status` is then None)."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    def __init__(self, url: str, token: str, transport: httpx.BaseTransport | None = None) -> None:
+        self.url = url.rstrip("/")
+        self._http = httpx.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=120,
+            # With a transport of its own, httpx sends nothing through the environment's proxy.
+            transport=transport or httpx.HTTPTransport(verify=self.url.startswith("https:")),
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def add_dataset(self, request: DatasetRequest) -> Dataset:
+        return self._post(Dataset, "/datasets", request)
+
+    def dataset(self, name: str) -> Dataset:
+        return self._get(Dataset, _route("datasets", name))
+
+    def datasets(self) -> list[Dataset]:
+        return list(self._all(Dataset, "/datasets"))
+
+    def pretrain(self, request: BaseRequest) -> Base:
+        return self._post(Base, "/bases", request)
+
+    def base(self, name: str) -> Base:
+        return self._get(Base, _route("bases", name))
+
+    def bases(self) -> list[Base]:
+        return list(self._all(Base, "/bases"))
+
+    def estimate(self, request: SearchRequest) -> Estimate:
+        return self._post(Estimate, "/searches/estimate", request)
+
+    def launch(self, request: SearchRequest) -> Search:
+        return self._post(Search, "/searches", request)
+
+    def search(self, search_id: str) -> Search:
+        return self._get(Search, _route("searches", search_id))
+
+    def searches(self) -> Iterator[Search]:
+        return self._all(Search, "/searches")
+
+    def trials(self, search_id: str) -> Iterator[Trial]:
+        return self._all(Trial, _route("searches", search_id, "trials"))
+
+    def rounds(self, search_id: str) -> Iterator[SearchRound]:
+        return self._all(SearchRound, _route("searches", search_id, "rounds"))
+
+    def cancel(self, search_id: str) -> Search:
+        return self._post(Search, _route("searches", search_id, "cancel"))
+
+    def resume(self, search_id: str) -> Search:
+        return self._post(Search, _route("searches", search_id, "resume"))
+
+    def retry(self, search_id: str) -> Search:
+        return self._post(Search, _route("searches", search_id, "retry"))
+
+    def extend(self, search_id: str, budget: Budget) -> Search:
+        return self._post(Search, _route("searches", search_id, "extend"), budget)
+
+    def compare(self, search_ids: Sequence[str]) -> Comparison:
+        return self._get(Comparison, "/comparison", ids=",".join(search_ids))
+
+    def export(self, search_id: str, file_format: Literal["json", "csv"]) -> bytes:
+        route = _route("searches", search_id, "export")
+        return self._send("GET", route, params={"format": file_format}).content
+
+    def wait(self, work: WorkT, on_poll: Callable[[WorkT], object] | None = None) -> WorkT:
+        """Poll until the work has ended, whether finished, failed or cancelled."""
+        if isinstance(work, Search):
+            route = _route("searches", work.id)
+        else:
+            route = _route("datasets" if isinstance(work, Dataset) else "bases", work.name)
+        pause = _FIRST_PAUSE
+        while work.status in ACTIVE:
+            if on_poll:
+                on_poll(work)
+            time.sleep(pause)
+            pause = min(pause * 1.1, _LONGEST_PAUSE)
+            work = self._get(type(work), route)
+        return work
+
+    def _get(self, model: type[ModelT], route: str, **params: str) -> ModelT:
+        return model.model_validate_json(self._send("GET", route, params=params).content)
+
+    def _post(self, model: type[ModelT], route: str, body: BaseModel | None = None) -> ModelT:
+        content = body and body.model_dump(mode="json", exclude_unset=True)
+        return model.model_validate_json(self._send("POST", route, json=content).content)
+
+    def _all(self, model: type[ModelT], route: str) -> Iterator[ModelT]:
+        offset, total = 0, 1
+        while offset < total:
+            response = self._send("GET", route, params={"offset": offset, "limit": _PAGE})
+            yield from map(model.model_validate, response.json())
+            offset, total = offset + _PAGE, int(response.headers["X-Total-Count"])
+
+    def _send(self, method: str, route: str, **options: Any) -> httpx.Response:
+        try:
+            response = self._http.request(method, route, **options)
+        except httpx.TransportError as error:
+            raise ApiError(f"Cannot reach the server at {self.url}: {error}") from None
+        if response.is_success:
+            return response
+        message = f"{response.url} answered {response.status_code} {response.reason_phrase}."
+        if response.headers.get("content-type") == "application/json":
+            message = response.json().get("detail", message)
+        raise ApiError(message, response.status_code)
+
+
+def _route(*parts: str) -> str:
+    return "".join(f"/{quote(part, safe='')}" for part in parts)

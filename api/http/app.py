@@ -1,0 +1,65 @@
+"""The application: routes, guard, pages, and errors as readable replies."""
+
+from functools import partial
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel
+
+from api.dashboard.site import mount_pages
+from api.http import asset_routes, export_routes, search_routes, service_routes, trial_routes
+from api.http.guard import PREFIX, Guard
+from search_service.errors import ConflictError, NotFoundError, describe_invalid
+from search_service.service import Service
+from trainer.errors import InputError
+
+_STATUS_OF = {NotFoundError: 404, ConflictError: 409, InputError: 422}
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="rewardtune",
+        summary="Finds the reward weights for self-critical training of report generators.",
+        version=version("rewardtune"),
+        # FastAPI's own pages load their scripts from the internet.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    app.add_middleware(Guard, token=service.token)
+    app.include_router(service_routes.open_router, prefix=PREFIX)
+    for module in (search_routes, trial_routes, export_routes, asset_routes, service_routes):
+        app.include_router(
+            module.router,
+            prefix=PREFIX,
+            # This only declares the token in OpenAPI. The guard checks it.
+            dependencies=[Security(HTTPBearer(auto_error=False))],
+            responses={"4XX": {"model": Refusal, "description": "Refused; nothing was changed."}},
+        )
+    for error_type, status in _STATUS_OF.items():
+        app.add_exception_handler(error_type, partial(_refuse, status))
+    app.add_exception_handler(RequestValidationError, _refuse_invalid)
+    mount_pages(app)
+    return app
+
+
+async def _refuse(status: int, _request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, status)
+
+
+async def _refuse_invalid(_request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, RequestValidationError)
+    detail = describe_invalid(error.errors())
+    if isinstance(error.body, bytes):
+        detail = "Send JSON, with the header `Content-Type: application/json`."
+    elif (first := error.errors()[0])["type"] == "json_invalid":
+        detail = f"The body is not JSON: {first['ctx']['error']} at character {first['loc'][1]}."
+    return JSONResponse({"detail": detail}, 422)

@@ -1,0 +1,52 @@
+"""Parameters that several routes share."""
+
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, Query, Request, Response
+from fastapi import Path as PathParameter
+
+from search_service.service import Service
+
+T = TypeVar("T")
+MAX_PAGE = 1000
+_LARGEST_NUMBER = 2**53
+
+
+# The dependencies are coroutines only to spare each poll a trip through the thread pool.
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+@dataclass(frozen=True)
+class Paging:
+    offset: int
+    limit: int
+    response: Response
+
+    def reply(self, items: list[T], total: int) -> list[T]:
+        self.response.headers["X-Total-Count"] = str(total)
+        return items
+
+    def cut(self, everything: list[T]) -> list[T]:
+        return self.reply(everything[self.offset : self.offset + self.limit], len(everything))
+
+
+async def _paging(
+    response: Response,
+    offset: Annotated[int, Query(ge=0, le=_LARGEST_NUMBER)] = 0,
+    limit: Annotated[
+        int,
+        Query(ge=1, le=MAX_PAGE, description="The header X-Total-Count gives the whole length."),
+    ] = 100,
+) -> Paging:
+    return Paging(offset, limit, response)
+
+
+TheService = Annotated[Service, Depends(_service)]
+Page = Annotated[Paging, Depends(_paging)]
+TrialNumber = Annotated[int, PathParameter(ge=1, le=_LARGEST_NUMBER)]
+ChangedAfter = Annotated[
+    int, Query(ge=0, le=_LARGEST_NUMBER, description="Only items whose revision is above this.")
+]

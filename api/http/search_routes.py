@@ -1,0 +1,88 @@
+"""Launching searches, steering them, and reading them."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+
+from api.http.examples import BUDGETS, SEARCHES, body_like
+from api.http.parameters import ChangedAfter, Page, TheService
+from search_service.analysis import analyse
+from search_service.execution.supervisor import Work
+from search_service.schemas.analysis import Analysis, Estimate
+from search_service.schemas.requests import Budget, SearchRequest
+from search_service.schemas.searches import Search, SearchRound
+from search_service.store import history, searches
+
+router = APIRouter(prefix="/searches", tags=["searches"])
+SearchBody = Annotated[SearchRequest, body_like(SEARCHES)]
+
+
+@router.post("", status_code=201)
+def launch_search(service: TheService, request: SearchBody) -> Search:
+    """Returns at once. Poll the search until its status is neither `queued` nor `running`."""
+    return get_search(service, service.coordinator.launch(request))
+
+
+@router.post("/estimate")
+def estimate_search(service: TheService, request: SearchBody) -> Estimate:
+    """What a launch would cost. Changes nothing."""
+    return service.estimate(request)
+
+
+@router.get("")
+def list_searches(service: TheService, page: Page, changed_after: ChangedAfter = 0) -> list[Search]:
+    """The newest first."""
+    with service.read() as reader:
+        found, total = searches.page(reader.db, page.offset, page.limit, changed_after)
+        return page.reply([reader.with_running(search) for search in found], total)
+
+
+@router.get("/{search_id}")
+def get_search(service: TheService, search_id: str) -> Search:
+    with service.read() as reader:
+        return reader.search(search_id)
+
+
+@router.get("/{search_id}/rounds")
+def list_rounds(service: TheService, search_id: str, page: Page) -> list[SearchRound]:
+    """What the strategy asked for in each round, and what it decided."""
+    with service.read() as reader:
+        search = searches.get(reader.db, search_id)
+        return page.reply(*history.round_page(reader.db, search.id, page.offset, page.limit))
+
+
+@router.get("/{search_id}/analysis")
+def analyse_search(service: TheService, search_id: str) -> Analysis:
+    """The best-so-far curve and each weight's effect."""
+    with service.read() as reader:
+        return analyse(reader.db, searches.get(reader.db, search_id))
+
+
+@router.post("/{search_id}/cancel")
+def cancel_search(service: TheService, search_id: str) -> Search:
+    """Finished trials stay in the memo. A search that has already ended stays as it is."""
+    service.coordinator.cancel(Work("search", search_id))
+    return get_search(service, search_id)
+
+
+@router.post("/{search_id}/resume")
+def resume_search(service: TheService, search_id: str) -> Search:
+    """Go on with a cancelled or failed search."""
+    service.coordinator.resume(search_id)
+    return get_search(service, search_id)
+
+
+@router.post("/{search_id}/retry")
+def retry_failed_trials(service: TheService, search_id: str) -> Search:
+    """Run an ended search's failed trials again, and let the strategy decide anew."""
+    service.coordinator.retry(search_id)
+    return get_search(service, search_id)
+
+
+@router.post("/{search_id}/extend")
+def extend_search(
+    service: TheService, search_id: str, budget: Annotated[Budget, body_like(BUDGETS)]
+) -> Search:
+    """Raise an ended search's budget, or add a confirmation, and go on."""
+    service.coordinator.extend(search_id, budget)
+    return get_search(service, search_id)

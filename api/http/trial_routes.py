@@ -1,0 +1,65 @@
+"""A search's trials, and the reports that they wrote."""
+
+from typing import Annotated
+from urllib.parse import quote, urlencode
+
+from fastapi import APIRouter, Query
+
+from api.http.guard import PREFIX
+from api.http.parameters import ChangedAfter, Page, TheService, TrialNumber
+from search_service.schemas.assets import Report
+from search_service.schemas.searches import Trial, TrialDetail
+from search_service.store import history, searches
+
+router = APIRouter(prefix="/searches/{search_id}/trials", tags=["trials"])
+Sort = Annotated[
+    str,
+    Query(
+        description="A field, `weights.NAME` or `validation.NAME`. A leading `-` sorts downwards.",
+        examples=["-score"],
+    ),
+]
+
+
+@router.get("")
+def list_trials(
+    service: TheService,
+    search_id: str,
+    page: Page,
+    changed_after: ChangedAfter = 0,
+    sort: Sort = "number",
+) -> list[Trial]:
+    """Each distinct trial once, by default in the order in which the search asked."""
+    with service.read() as reader:
+        search = searches.get(reader.db, search_id)
+        return page.reply(
+            *history.trial_page(reader.db, search.id, page.offset, page.limit, changed_after, sort)
+        )
+
+
+@router.get("/{number}")
+def get_trial(service: TheService, search_id: str, number: TrialNumber) -> TrialDetail:
+    with service.read() as reader:
+        return reader.trial(search_id, number)
+
+
+@router.get("/{number}/reports")
+def list_reports(
+    service: TheService, search_id: str, number: TrialNumber, page: Page
+) -> list[Report]:
+    """What the trial wrote for the validation studies. Tables and most blends have none."""
+    with service.read() as reader:
+        search = searches.get(reader.db, search_id)
+        written = page.cut(reader.reports(search, number))
+        dataset = search.plan.training.dataset if search.plan.training else ""
+        route = f"{PREFIX}/datasets/{quote(dataset)}/image"
+        return [
+            Report(
+                **vars(report),
+                images=[
+                    f"{route}?{urlencode({'study': report.study, 'view': view})}"
+                    for view in range(len(reader.images(dataset, report.study)))
+                ],
+            )
+            for report in written
+        ]

@@ -1,0 +1,71 @@
+"""Child processes that can talk to their parent, and that end when it does."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+_LINK_VARIABLE = "REWARDTUNE_PARENT_LINK"
+
+
+class Child:
+    def __init__(self, module: str, *arguments: str, log: Path, env: Mapping[str, str]) -> None:
+        self.log = log
+        self.link, theirs = Pipe()
+        log.parent.mkdir(exist_ok=True)
+        with theirs, log.open("ab") as output:
+            self._process = subprocess.Popen(
+                # -P and cwd: a user's own `trainer.py` in the working folder must not shadow ours.
+                [sys.executable, "-P", "-m", module, *arguments],
+                cwd=log.parent,
+                env={**os.environ, **env, _LINK_VARIABLE: str(theirs.fileno())},
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                # Out of Ctrl-C's reach: the parent decides what becomes of the work.
+                start_new_session=True,
+            )
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def kill(self) -> None:
+        self._process.send_signal(signal.SIGKILL)
+
+    def dismiss(self) -> None:
+        """Let the child see its parent as gone."""
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+
+    def wait(self) -> int:
+        code = self._process.wait()
+        self.dismiss()
+        return code
+
+
+def link_to_parent() -> Connection:
+    descriptor = int(os.environ.pop(_LINK_VARIABLE))
+    os.set_inheritable(descriptor, False)
+    return Connection(descriptor)
+
+
+def wait_for_parent_to_end() -> None:
+    """The parent never writes to standard input, so a read returns only when that is closed."""
+    with suppress(OSError):
+        os.read(sys.stdin.fileno(), 1)
+
+
+def when_parent_ends(action: Callable[[], object]) -> None:
+    def watch() -> None:
+        wait_for_parent_to_end()
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()

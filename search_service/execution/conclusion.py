@@ -1,0 +1,151 @@
+"""From a strategy's answer to the result that people read. Only here is the test split used."""
+
+from collections.abc import Callable
+from functools import partial
+
+from search_service.errors import WorkFailedError
+from search_service.execution.ledger import as_best
+from search_service.execution.search_run import SearchRun
+from search_service.runners.base import Measurement, objective_value
+from search_service.runners.registry import blend_runner, evaluator_of
+from search_service.schemas.assets import Dataset
+from search_service.schemas.searches import (
+    Baselines,
+    BestBlend,
+    ModelScores,
+    Plan,
+    Result,
+    Training,
+)
+from search_service.store import assets, memo
+from search_service.strategies.base import Observation, best_of
+from search_service.strategies.stages import Answer, space_of
+from trainer.results import Evaluation, Split
+
+Measure = Callable[[], Measurement]
+
+
+class Conclusion:
+    def __init__(self, run: SearchRun, on_a_worker: Callable[[Measure], Measurement]) -> None:
+        self._run, self._on_a_worker = run, on_a_worker
+        self._result, self._space = run.ledger.result, space_of(run.plan)
+
+    def set_baselines(self) -> None:
+        """Before the trials, so that each can be seen beside the base and the constant report."""
+        if (training := self._run.plan.training) is None:
+            return
+        with self._run.database.read() as db:
+            constant = assets.get(db, Dataset, training.dataset).constant_report
+        assert constant is not None
+        base = self._evaluate(training, training.base_id, "val")
+        self._result.baselines = Baselines(
+            base=ModelScores(validation=base),
+            constant_report=constant,
+            base_score=objective_value(base, self._run.plan.objective),
+            constant_report_score=objective_value(constant.validation, self._run.plan.objective),
+        )
+
+    def draw(self, answer: Answer) -> Result:
+        run, result = self._run, self._result
+        if answer.best is None:
+            failed = next(trial for trial in run.ledger.trials.values() if trial.status == "failed")
+            raise WorkFailedError(
+                f"There is no answer: trial {failed.number} failed. {failed.error}"
+            )
+        key = run.trainer.task(self._space.identity(answer.best.weights), run.plan.seed).key
+        result.best = best = as_best(run.ledger.trials[key])
+        best.weights = answer.best.weights
+        result.verdict = answer.verdict
+        result.all_collapsed = best.collapsed
+        result.exhaustive = run.plan.strategy == "grid" and not (
+            answer.cut_short or run.plan.blend or result.cost.failed
+        )
+        if (training := run.plan.training) and result.baselines:
+            best.model = str(run.home.model(key))
+            best.test = self._evaluate(training, key, "test")
+            result.baselines.base.test = self._evaluate(training, training.base_id, "test")
+            if training.recipe.scale_advantages:
+                with run.database.read() as db:
+                    summary = memo.training_summary(db, key)
+                best.raw_weights = summary and summary.raw_weights
+            if answer.best_blends:
+                result.best_blend = self._best_blend(training, answer)
+        result.notes = _notes(run.plan, result, answer)
+        return result
+
+    def _best_blend(self, training: Training, answer: Answer) -> BestBlend:
+        """Only now do blends get an image gain, which may show one of them as collapsed."""
+        plan, runner = self._run.plan, blend_runner(self._run.home, self._run.plan)
+
+        def evaluate(blend: Observation, split: Split) -> Evaluation:
+            task = runner.task(self._space.identity(blend.weights), plan.seed)
+            return self._evaluate(
+                training, task.key, split, partial(runner.measure_as_model, task, split)
+            )
+
+        best = best_of(
+            [
+                Observation(blend.weights, blend.score, evaluate(blend, "val").collapsed)
+                for blend in answer.best_blends
+            ]
+        )
+        key = runner.task(self._space.identity(best.weights), plan.seed).key
+        validation = evaluate(best, "val")
+        return BestBlend(
+            mix=runner.mix(best.weights),
+            score=objective_value(validation, plan.objective),
+            trial=self._run.ledger.trials[key].number,
+            collapsed=best.collapsed,
+            validation=validation,
+            test=evaluate(best, "test"),
+            model=str(self._run.home.model(key)),
+        )
+
+    def _evaluate(
+        self, training: Training, model: str, split: Split, measure: Measure | None = None
+    ) -> Evaluation:
+        evaluator = evaluator_of(self._run.home, training)
+        with self._run.database.read() as db:
+            measurement = memo.find_measurement(db, model, evaluator.method, split)
+        if measurement is None:
+            measurement = self._on_a_worker(measure or partial(evaluator.measure, model, split))
+            with self._run.database.write() as db:
+                memo.save_measurement(db, model, evaluator.method, split, measurement)
+        assert measurement.evaluation is not None
+        return measurement.evaluation
+
+
+def _notes(plan: Plan, result: Result, answer: Answer) -> list[str]:
+    assert result.best is not None
+    notes = []
+    if result.all_collapsed:
+        notes.append(
+            f"Every {'finalist' if plan.blend else 'trial'} collapsed: each writes too few "
+            "distinct reports or gains nothing from the image. Do not use these weights; try a "
+            "lower learning_rate or a better base."
+        )
+    if failed := result.cost.failed:
+        notes.append(f"{failed} of the trials failed, so better weights may have been missed.")
+    if result.verdict:
+        notes.append(result.verdict.text)
+    elif plan.training:
+        notes.append(
+            "This result rests on one seed, and the best of several noisy trials looks better "
+            "than it is. `--confirm 5` tests it with fresh seeds."
+        )
+    else:
+        notes.append("This result rests on one recorded score per combination.")
+    if baselines := result.baselines:
+        for name, score in (
+            ("The base model", baselines.base_score),
+            ("One constant report", baselines.constant_report_score),
+        ):
+            if score >= result.best.score:
+                notes.append(f"{name} scores as well or better on validation ({score:.4f}).")
+    if answer.cut_short and plan.strategy != "guided":
+        notes.append(f"The budget ran out before the {plan.strategy} search was done.")
+    if plan.strategy == "guided" and not plan.blend:
+        notes.append("The winner is the best by a model fitted to all trials, not by one score.")
+    if plan.training and plan.training.synthetic:
+        notes.append("The data are synthetic.")
+    return notes

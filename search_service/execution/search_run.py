@@ -1,0 +1,192 @@
+"""Plays a search's stages against the memo, and hands out the trials that the memo lacks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from search_service.errors import WorkFailedError
+from search_service.execution.ledger import Ledger
+from search_service.home import Home
+from search_service.runners.base import Outcome, Runner, Task
+from search_service.runners.registry import blend_runner, training_runner
+from search_service.schemas.searches import ACTIVE, Candidate, SearchRound, Trial
+from search_service.store import history, memo, searches
+from search_service.store.database import Database
+from search_service.strategies.base import Decision, Observation
+from search_service.strategies.stages import EXPLORING, Answer, Batch, Replies, run_stages, space_of
+
+FAILURES_BEFORE_GIVING_UP = 4
+
+
+@dataclass(frozen=True)
+class Job:
+    """What one worker is asked to do."""
+
+    runner: Runner
+    tasks: Sequence[Task]
+
+    def __call__(self) -> list[Outcome]:
+        return self.runner.run(self.tasks)
+
+
+class SearchRun:
+    """Starts from the beginning every time: what an earlier run finished is replayed at no cost."""
+
+    def __init__(self, home: Home, database: Database, search_id: str) -> None:
+        with database.write() as db:
+            search = searches.get(db, search_id)
+            self.ledger = Ledger(db, search)
+            earlier = searches.earlier_observations(db, search_id)
+            history.clear_rounds(db, search_id)
+        self.home, self.database, self.plan = home, database, search.plan
+        self.trainer = self._runner = training_runner(home, self.plan)
+        self.answer: Answer | None = None
+        self._stages = run_stages(self.plan, earlier)
+        self._round: SearchRound | None = None
+        self._asked: list[Trial] = []
+        """The present round's trial for each of its candidates."""
+        self._wanted: dict[str, Task] = {}
+        """Of the present round: neither settled nor handed out."""
+        self._claimed: set[str] = set()
+        self._jobs_out = 0
+
+    def advance(self) -> None:
+        """Go on through every round that needs no more work."""
+        while self.answer is None and not self._wanted and not self._jobs_out:
+            self._give_up_if_nothing_works()
+            try:
+                step = self._stages.send(self._replies()) if self._round else next(self._stages)
+                while isinstance(step, Decision):
+                    self._note(step)
+                    step = self._stages.send([])
+            except StopIteration as stop:
+                self.answer = stop.value
+            else:
+                self._open(step)
+
+    def next_job(self) -> Job | None:
+        """None when there is an answer, or when all that is wanted is running, here or not."""
+        while True:
+            self.advance()
+            if not self._wanted:
+                return None
+            self._give_up_if_nothing_works()
+            with self.database.write() as db:
+                tasks = self._take_tasks(db)
+            if tasks:
+                self._jobs_out += 1
+                return Job(self._runner, tasks)
+            if self._wanted:
+                return None
+
+    @property
+    def is_idle(self) -> bool:
+        return self._jobs_out == 0
+
+    def finish(self, job: Job, outcomes: Sequence[Outcome]) -> None:
+        trials = self._take_back(job)
+        with self.database.write() as db:
+            for trial, outcome in zip(trials, outcomes, strict=True):
+                memo.finish(db, job.runner, trial.key, outcome)
+                trained = trial.key in self._claimed
+                self.ledger.settle(trial, outcome, trained=trained, evaluated=True)
+            self.ledger.save(db, trials)
+
+    def fail(self, job: Job, cause: str) -> None:
+        trials = self._take_back(job)
+        for trial in trials:
+            trial.status, trial.error = "failed", cause
+        with self.database.write() as db:
+            memo.release(db, self.ledger.search_id, [trial.key for trial in trials])
+            self.ledger.save(db, trials)
+
+    def _take_back(self, job: Job) -> list[Trial]:
+        self._jobs_out -= 1
+        return [self.ledger.trials[task.key] for task in job.tasks]
+
+    def _open(self, batch: Batch) -> None:
+        space = space_of(self.plan)
+        self._runner = (
+            blend_runner(self.home, self.plan) if batch.stage == "blends" else self.trainer
+        )
+        self._asked, candidates = [], []
+        for request in batch.requests:
+            task = self._runner.task(space.identity(request.weights), request.seed)
+            trial = self.ledger.enter(task.key, request, batch.stage)
+            self._asked.append(trial)
+            candidates.append(Candidate(weights=request.weights, trial=trial.number))
+            if trial.status in (*ACTIVE, "skipped"):
+                trial.status, self._wanted[task.key] = "queued", task
+        number = self._round.number + 1 if self._round else 1
+        self._round = SearchRound(
+            number=number, stage=batch.stage, purpose=batch.purpose, candidates=candidates
+        )
+        changed = [self.ledger.trials[key] for key in self._wanted]
+        with self.database.write() as db:
+            self._reuse(db, list(self._wanted))
+            self.ledger.save(db, changed)
+            history.save_round(db, self.ledger.search_id, self._round)
+
+    def _reuse(self, db: Connection, keys: Sequence[str]) -> bool:
+        found = memo.look_up(db, self._runner, keys)
+        for key, outcome in found.items():
+            self.ledger.settle(self.ledger.trials[key], outcome, trained=False, evaluated=False)
+            del self._wanted[key]
+        return bool(found)
+
+    def _take_tasks(self, db: Connection) -> list[Task]:
+        tasks: list[Task] = []
+        changed = []
+        out_of_time = self._is_out_of_time()
+        for key, task in list(self._wanted.items()):
+            if len(tasks) == self._runner.tasks_per_job:
+                break
+            trial = self.ledger.trials[key]
+            if self._reuse(db, [key]):
+                changed.append(trial)
+                continue
+            if out_of_time:
+                trial.status = "skipped"
+            else:
+                if memo.claim(db, self._runner, task, self.ledger.search_id):
+                    self._claimed.add(key)
+                elif not memo.is_finished(db, key):
+                    continue  # Another search is training it.
+                # A finished trial comes here only if it lacks this search's kind of evaluation.
+                trial.status = "running"
+                tasks.append(task)
+            del self._wanted[key]
+            changed.append(trial)
+        if changed:
+            self.ledger.save(db, changed)
+        return tasks
+
+    def _is_out_of_time(self) -> bool:
+        assert self._round is not None
+        limit, stage = self.plan.max_seconds, self._round.stage
+        if limit is None or stage not in EXPLORING or self.ledger.result.cost.seconds < limit:
+            return False
+        # However small the budget, there is an answer.
+        return any(t.stage == stage and t.status == "finished" for t in self.ledger.trials.values())
+
+    def _replies(self) -> Replies:
+        assert self._round is not None
+        return [
+            None
+            if trial.status == "skipped"
+            else Observation(candidate.weights, trial.score, trial.collapsed)
+            for candidate, trial in zip(self._round.candidates, self._asked, strict=True)
+        ]
+
+    def _note(self, decision: Decision) -> None:
+        assert self._round is not None
+        self._round.decision, self._round.chosen = decision.text, decision.chosen
+        with self.database.write() as db:
+            history.save_round(db, self.ledger.search_id, self._round)
+
+    def _give_up_if_nothing_works(self) -> None:
+        failed = [trial for trial in self.ledger.trials.values() if trial.status == "failed"]
+        cost = self.ledger.result.cost
+        if len(failed) >= FAILURES_BEFORE_GIVING_UP and not cost.trained + cost.reused:
+            raise WorkFailedError(f"The first {len(failed)} trials all failed. {failed[0].error}")

@@ -1,0 +1,89 @@
+"""The home folder: where each thing lies in it, its token, and who owns it."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from search_service.errors import ConflictError
+from trainer.files import atomic_path, fingerprint
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def open(cls, root: Path) -> Self:
+        root = root.expanduser().resolve()
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return cls(root)
+
+    @property
+    def database(self) -> Path:
+        return self.root / "rewardtune.db"
+
+    @property
+    def server_url(self) -> Path:
+        """Holds the address of the server, while the folder's owner is one."""
+        return self.root / "server.url"
+
+    @property
+    def scratch(self) -> Path:
+        """Half-built datasets and bases. A coordinator empties it when it starts."""
+        return self.root / "scratch"
+
+    def dataset(self, content_id: str) -> Path:
+        return self.root / "datasets" / content_id
+
+    def model(self, key: str) -> Path:
+        """The folder of a base, a trial or a blend."""
+        return self.root / "models" / key
+
+    def table(self, table_id: str) -> Path:
+        return self.root / "tables" / f"{table_id}.json"
+
+    def progress(self, *work: str) -> Path:
+        return self.scratch / f"{fingerprint(work)}.json"
+
+    def log(self, name: str) -> Path:
+        return self.root / "logs" / f"{name}.log"
+
+    def token(self) -> str:
+        path = self.root / "token"
+        with FileLock(self.root / "token.lock"):
+            if not path.exists():
+                with atomic_path(path) as partial:
+                    partial.touch(mode=0o600)
+                    partial.write_text(secrets.token_urlsafe(32))
+        return path.read_text().strip()
+
+    def take_ownership(self) -> BaseFileLock:
+        """The system releases the lock when its process ends, however it ends."""
+        lock = FileLock(self.root / "owner.lock", thread_local=False)
+        try:
+            # Long enough to outlast another command that is only asking whether there is an owner.
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            if self.server_url.exists():
+                owner = f"The server at {self.server_url.read_text()} owns {self.root}."
+            else:
+                owner = (
+                    f"Another command is training in {self.root}. Wait for it to end, "
+                    "then start `rewardtune serve` to run several at once."
+                )
+            raise ConflictError(owner) from None
+        self.server_url.unlink(missing_ok=True)
+        return lock
+
+    def running_server(self) -> str | None:
+        """The server's address, unless it was left by one that died: no token may go there."""
+        if not self.server_url.exists():
+            return None
+        try:
+            with FileLock(self.root / "owner.lock", timeout=0):
+                return None
+        except Timeout:
+            return self.server_url.read_text()

@@ -1,0 +1,1 @@
+"""Runners turn (weights, seed) into a result. They import torch only where they run."""

@@ -1,0 +1,64 @@
+"""Scoring a combination without training it, by interpolating the parameters of experts."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from search_service.runners.base import Measurement, Outcome, Runner, Task
+from search_service.runners.evaluator import Evaluator
+from search_service.runners.scst import TrainingRecord
+from search_service.strategies.space import Weights
+from trainer.results import Split
+
+# Part of a blend's memo key: raise it whenever the same weights would give another mix.
+BLEND_VERSION = 1
+
+
+@dataclass(frozen=True)
+class BlendRunner(Runner):
+    evaluator: Evaluator
+    experts: Mapping[str, str]
+    """The key of each metric's expert."""
+    scaled_advantages: bool
+
+    tasks_per_job = 4
+
+    @property
+    def identity(self) -> Mapping[str, object]:
+        return {"experts": dict(self.experts), "version": BLEND_VERSION}
+
+    @property
+    def method(self) -> str:
+        return f"{self.evaluator.method} without image gain"
+
+    def mix(self, weights: Weights) -> dict[str, float]:
+        """Each expert's share: that of its metric in the gradient of training on `weights`."""
+        shares = {name: float(weights.get(name, 0)) for name in sorted(self.experts)}
+        if not self.scaled_advantages:
+            record_file = TrainingRecord.path(self._folders[0])
+            summary = TrainingRecord.model_validate_json(record_file.read_bytes()).summary
+            shares = {name: w * summary.advantage_spread[name] for name, w in shares.items()}
+        return {name: share / sum(shares.values()) for name, share in shares.items()}
+
+    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        from trainer.blend import evaluate_blends
+
+        began = time.perf_counter()
+        mixes = [list(self.mix(task.weights).values()) for task in tasks]
+        evaluator = self.evaluator
+        evaluations = evaluate_blends(evaluator.dataset, self._folders, mixes, evaluator.decoding)
+        seconds = (time.perf_counter() - began) / len(tasks)
+        return [Outcome(0, Measurement(each.score, each, seconds)) for each in evaluations]
+
+    def measure_as_model(self, task: Task, split: Split) -> Measurement:
+        """Save a blend, and evaluate it in full."""
+        from trainer.blend import save_blend
+
+        mix = list(self.mix(task.weights).values())
+        save_blend(self._folders, mix, self.evaluator.home.model(task.key))
+        return self.evaluator.measure(task.key, split)
+
+    @property
+    def _folders(self) -> list[Path]:
+        return [self.evaluator.home.model(self.experts[name]) for name in sorted(self.experts)]

@@ -1,0 +1,32 @@
+"""The runners that a plan calls for."""
+
+from search_service.home import Home
+from search_service.runners.base import Runner
+from search_service.runners.blend import BlendRunner
+from search_service.runners.evaluator import Evaluator
+from search_service.runners.scst import ScstRunner
+from search_service.runners.table import TableRunner
+from search_service.schemas.searches import Plan, Training
+from search_service.strategies.stages import expert_weights, space_of
+
+
+def evaluator_of(home: Home, training: Training) -> Evaluator:
+    return Evaluator(home, training.dataset_id, training.decoding)
+
+
+def training_runner(home: Home, plan: Plan) -> Runner:
+    if training := plan.training:
+        return ScstRunner(evaluator_of(home, training), training.base_id, training.recipe)
+    assert plan.table_id is not None
+    return TableRunner(home, plan.table_id)
+
+
+def blend_runner(home: Home, plan: Plan) -> BlendRunner:
+    assert plan.training is not None
+    trainer, space = training_runner(home, plan), space_of(plan)
+    experts = {
+        metric: trainer.task(space.identity(weights), plan.seed).key
+        for metric, weights in expert_weights(plan).items()
+    }
+    evaluator = evaluator_of(home, plan.training)
+    return BlendRunner(evaluator, experts, plan.training.recipe.scale_advantages)

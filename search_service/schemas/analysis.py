@@ -1,0 +1,97 @@
+"""Figures derived from searches: estimates, curves, effects and comparisons."""
+
+from search_service.schemas.searches import Document, NamedWeights, Plan, Status
+
+
+class Estimate(Document):
+    plan: Plan
+    grid_size: int
+    fewest_trials: int
+    most_trials: int
+    """Trained, reused or blended."""
+    fewest_trainings: int
+    most_trainings: int
+    """New ones: less what the memo may answer, and what it must."""
+    seconds_per_training: float | None
+    """The mean of this recipe's stored trials, or else projected from the base's pretraining."""
+    measured: bool
+    """Whether `seconds_per_training` comes from stored trials."""
+    workers: int
+    fewest_seconds: float | None
+    most_seconds: float | None
+    """Projected wall time."""
+    refusal: str | None
+    """Why a launch would be refused."""
+
+
+class CurveStep(Document):
+    """The best so far, at the first trial, at each improvement and at the last trial."""
+
+    trials: int
+    seconds_alone: float
+    seconds_paid: float
+    score: float
+    collapsed: bool
+
+
+class ValueMean(Document):
+    value: int | float
+    trials: int
+    mean_score: float
+
+
+class Effect(Document):
+    metric: str
+    slope: float | None
+    """The score's change per +1 of this weight, from one least-squares fit over all weights."""
+    standard_error: float | None
+    by_value: list[ValueMean]
+
+
+class Analysis(Document):
+    curve: list[CurveStep]
+    effects: list[Effect]
+    """Over trials that are not collapsed."""
+    effects_from_blends: bool
+
+
+class GridCost(Document):
+    size: int
+    trials: int
+    """Distinct trials: equal ratios are one."""
+    seconds: float | None
+    projected: bool
+    """No whole grid was run, so `seconds` is its trials times this search's mean."""
+    search: str | None = None
+    score: float | None = None
+
+
+class ComparedSearch(Document):
+    id: str
+    name: str | None
+    strategy: str
+    blend: bool
+    status: Status
+    weights: NamedWeights | None
+    score: float | None
+    test_score: float | None
+    collapsed: bool
+    trained: int
+    reused: int
+    blended: int
+    trainings_alone: int
+    seconds_paid: float
+    seconds_alone: float
+    seconds_saved: float
+    """By the memo."""
+    grid: GridCost
+    gap_to_grid: float | None
+    """The grid's best score less this one's, if the grid was run."""
+    not_comparable: str | None
+    """How this search differs from the first, if their scores cannot be compared."""
+    curve: list[CurveStep]
+
+
+class Comparison(Document):
+    comparable: bool
+    searches: list[ComparedSearch]

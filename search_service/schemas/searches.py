@@ -1,0 +1,213 @@
+"""A search, its trials and its result."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from search_service.schemas.requests import StrategyName
+from trainer.results import ConstantReport, Evaluation, TrainingSummary
+from trainer.settings import Decoding, Recipe
+
+Status = Literal["queued", "running", "finished", "failed", "cancelled"]
+TrialStatus = Literal["queued", "running", "finished", "failed", "skipped"]
+Source = Literal["trained", "reused", "blended"]
+Stage = Literal["search", "experts", "blends", "finalists", "confirmation"]
+# Trials of these stages may be the answer. Experts, blends and fresh seeds only inform it.
+CONTENDING: tuple[Stage, ...] = ("search", "finalists")
+ACTIVE: tuple[Status, ...] = ("queued", "running")
+
+NamedWeights = dict[str, int | float]
+
+
+class Document(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Training(Document):
+    """What a search of a base trains and how it evaluates, with every `auto` resolved."""
+
+    base: str
+    base_id: str
+    dataset: str
+    dataset_id: str
+    synthetic: bool
+    recipe: Recipe
+    decoding: Decoding
+
+
+class Plan(Document):
+    """All that was fixed at launch. With the stored trials, it decides what the search does."""
+
+    strategy: StrategyName
+    space: dict[str, list[int | float]]
+    training: Training | None = None
+    table_id: str | None = None
+    seed: int = 0
+    objective: dict[str, float] | None = None
+    blend: bool = False
+    max_trials: int | None = None
+    max_seconds: float | None = None
+    confirm: int | None = None
+
+
+class Cost(Document):
+    trained: int = 0
+    """Distinct trials that this search had to run."""
+    reused: int = 0
+    """Distinct trials that it took from the memo."""
+    blended: int = 0
+    failed: int = 0
+    grid_size: int
+    seconds: float = 0
+    """The runner time that it paid."""
+    seconds_alone: float = 0
+    """The runner time that it would have paid with an empty memo."""
+
+
+class Best(Document):
+    weights: NamedWeights
+    score: float
+    """The objective on validation: the Score, unless the search has its own."""
+    trial: int
+    collapsed: bool
+    validation: Evaluation | None = None
+    test: Evaluation | None = None
+    raw_weights: dict[str, float] | None = None
+    """If the recipe rescales metrics: the equivalent weights for a trainer that does not."""
+    model: str | None = None
+    """The folder of the trained model."""
+
+
+class BestBlend(Document):
+    mix: dict[str, float]
+    """Each expert's share of the parameters. These are not reward weights."""
+    score: float
+    trial: int
+    collapsed: bool
+    validation: Evaluation
+    test: Evaluation
+    model: str
+
+
+class Verdict(Document):
+    """The winner against the starting weights, paired over fresh seeds."""
+
+    against: NamedWeights
+    seeds: int
+    """The seeds at which both finished."""
+    gain: float | None = None
+    interval: tuple[float, float] | None = None
+    """95%, from Student's t."""
+    outcome: Literal[
+        "better", "worse", "within noise", "collapses", "same weights", "too few seeds"
+    ]
+    text: str
+
+
+class ModelScores(Document):
+    validation: Evaluation
+    test: Evaluation | None = None
+
+
+class Baselines(Document):
+    base: ModelScores
+    constant_report: ConstantReport
+    base_score: float
+    """The search's objective, on validation."""
+    constant_report_score: float
+
+
+class Result(Document):
+    notes: list[str] = Field(default_factory=list)
+    """What to know before using the answer, the gravest first."""
+    all_collapsed: bool = False
+    best: Best | None = None
+    best_blend: BestBlend | None = None
+    verdict: Verdict | None = None
+    baselines: Baselines | None = None
+    cost: Cost
+    fewest_trials: int
+    most_trials: int
+    """Bounds on trained + reused + blended + failed at the end."""
+    exhaustive: bool = False
+    """Every combination of the space was scored."""
+
+
+class Activity(Document):
+    """How far a running piece of work has come within its present stage."""
+
+    stage: str
+    step: int
+    total: int
+    reward: float | None = None
+    loss: float | None = None
+    seconds_left: float | None = None
+
+
+class RunningTrial(Document):
+    number: int
+    weights: NamedWeights
+    activity: Activity | None
+    """None until the trial has a worker."""
+
+
+class Search(Result):
+    id: str
+    name: str | None
+    status: Status
+    error: str | None
+    plan: Plan
+    running: list[RunningTrial] = Field(default_factory=list)
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+    revision: int
+    """Rises whenever the search or one of its trials changes, and is never shared by two."""
+
+
+class Trial(Document):
+    """A trial as one search asked for it."""
+
+    number: int
+    """Its place, from 1, in the order in which the search asked."""
+    key: str
+    stage: Stage
+    weights: NamedWeights
+    seed: int
+    status: TrialStatus = "queued"
+    source: Source | None = None
+    score: float | None = None
+    collapsed: bool = False
+    validation: Evaluation | None = None
+    seconds: float = 0
+    """The runner time that it took, whichever search paid."""
+    seconds_paid: float = 0
+    error: str | None = None
+    revision: int = 0
+
+
+class TrialDetail(Trial):
+    training: TrainingSummary | None = None
+
+
+class Candidate(Document):
+    weights: NamedWeights
+    trial: int
+    score: float | None = None
+    collapsed: bool = False
+    status: TrialStatus = "queued"
+
+
+class SearchRound(Document):
+    number: int
+    stage: Stage
+    purpose: str
+    candidates: list[Candidate]
+    decision: str | None = None
+    chosen: NamedWeights | None = None
+
+
+class SearchExport(Document):
+    search: Search
+    trials: list[Trial]

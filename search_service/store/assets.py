@@ -1,0 +1,57 @@
+"""Datasets and bases by name."""
+
+from typing import TypeVar
+
+from sqlalchemy import Connection, delete, insert, select
+
+from search_service.errors import ConflictError, NotFoundError
+from search_service.schemas.assets import Asset
+from search_service.store.tables import assets
+
+AssetT = TypeVar("AssetT", bound=Asset)
+
+
+def kind_of(model: type[Asset]) -> str:
+    return model.__name__.lower()
+
+
+def find(db: Connection, model: type[AssetT], name: str) -> AssetT | None:
+    document = db.scalar(select(assets.c.document).filter_by(kind=kind_of(model), name=name))
+    return None if document is None else model.model_validate(document)
+
+
+def get(db: Connection, model: type[AssetT], name: str) -> AssetT:
+    if asset := find(db, model, name):
+        return asset
+    known = ", ".join(repr(other.name) for other in list_all(db, model)[:10]) or "none"
+    raise NotFoundError(f"There is no {kind_of(model)} named {name!r} (known: {known}).")
+
+
+def get_finished(db: Connection, model: type[AssetT], name: str) -> AssetT:
+    asset = get(db, model, name)
+    if asset.status != "finished":
+        raise ConflictError(f"The {kind_of(model)} {name!r} is not ready: it is {asset.status}.")
+    return asset
+
+
+def list_all(db: Connection, model: type[AssetT]) -> list[AssetT]:
+    documents = db.scalars(select(assets.c.document).filter_by(kind=kind_of(model)))
+    found = [model.model_validate(document) for document in documents]
+    return sorted(found, key=lambda asset: asset.created_at, reverse=True)
+
+
+def add(db: Connection, asset: Asset) -> None:
+    """A name is given once, so that it always means one content. Failed work gives it back."""
+    kind = kind_of(type(asset))
+    if (holder := find(db, type(asset), asset.name)) and holder.status not in _GAVE_UP:
+        raise ConflictError(f"name: there is already a {kind} named {asset.name!r}.")
+    save(db, asset)
+
+
+def save(db: Connection, asset: Asset) -> None:
+    identity = {"kind": kind_of(type(asset)), "name": asset.name}
+    db.execute(delete(assets).filter_by(**identity))
+    db.execute(insert(assets).values(**identity, document=asset.model_dump(mode="json")))
+
+
+_GAVE_UP = ("failed", "cancelled")

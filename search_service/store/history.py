@@ -1,0 +1,114 @@
+"""What each search asked for: its trials in order, and its rounds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
+
+from search_service.errors import NotFoundError
+from search_service.schemas.searches import SearchRound, Trial, TrialStatus
+from search_service.store.tables import rounds, search_trials
+from trainer.errors import InputError
+
+_SORT_COLUMNS = ("number", "score", "seconds", "status", "source", "stage", "collapsed", "seed")
+
+
+def save_trials(db: Connection, search_id: str, trials: Sequence[Trial], revision: int) -> None:
+    rows = [
+        {**t.model_dump(mode="json"), "search": search_id, "revision": revision} for t in trials
+    ]
+    if rows:
+        db.execute(insert(search_trials).prefix_with("OR REPLACE"), rows)
+
+
+def forget_failures(db: Connection, search_id: str) -> None:
+    failed = update(search_trials).filter_by(search=search_id, status="failed")
+    db.execute(failed.values(status="queued", error=None))
+
+
+def trials_of(db: Connection, search_id: str, status: TrialStatus | None = None) -> list[Trial]:
+    query = select(search_trials).filter_by(search=search_id)
+    if status:
+        query = query.filter_by(status=status)
+    # Sorted here: SQLite would walk the whole search in order, passing over the index by status.
+    return sorted(map(_trial, db.execute(query)), key=lambda trial: trial.number)
+
+
+def scores_of(db: Connection, search_id: str) -> Sequence[Row[Any]]:
+    """The finished trials in order, with only the columns that curves and effects need."""
+    names = ("stage", "weights", "score", "collapsed", "seconds", "seconds_paid")
+    query = select(*(search_trials.c[name] for name in names))
+    finished = query.filter_by(search=search_id, status="finished")
+    return db.execute(finished.order_by(search_trials.c.number)).all()
+
+
+def get_trial(db: Connection, search_id: str, number: int) -> Trial:
+    query = select(search_trials).filter_by(search=search_id, number=number)
+    if row := db.execute(query).one_or_none():
+        return _trial(row)
+    raise NotFoundError(f"Search {search_id!r} has no trial {number}.")
+
+
+def trial_page(
+    db: Connection, search_id: str, offset: int, limit: int, changed_after: int, sort: str
+) -> tuple[list[Trial], int]:
+    query = select(search_trials).filter_by(search=search_id)
+    # `+ 0` keeps SQLite on the index by revision, which finds a poll's few rows at once.
+    number = search_trials.c.number + 0 if changed_after else search_trials.c.number
+    if changed_after:
+        query = query.where(search_trials.c.revision > changed_after)
+    query = query.order_by(*_ordering(sort), number).offset(offset).limit(limit)
+    last = select(func.max(search_trials.c.number)).filter_by(search=search_id)
+    return [_trial(row) for row in db.execute(query)], db.scalar(last) or 0
+
+
+def save_round(db: Connection, search_id: str, search_round: SearchRound) -> None:
+    document = search_round.model_dump(mode="json", exclude_defaults=True)
+    row = {"search": search_id, "number": search_round.number, "document": document}
+    db.execute(insert(rounds).prefix_with("OR REPLACE"), row)
+
+
+def clear_rounds(db: Connection, search_id: str) -> None:
+    db.execute(delete(rounds).filter_by(search=search_id))
+
+
+def round_page(
+    db: Connection, search_id: str, offset: int, limit: int
+) -> tuple[list[SearchRound], int]:
+    query = select(rounds.c.document).filter_by(search=search_id).order_by(rounds.c.number)
+    found = [SearchRound(**document) for document in db.scalars(query.offset(offset).limit(limit))]
+    for search_round in found:
+        numbers = [candidate.trial for candidate in search_round.candidates]
+        states = select(*search_trials.c["number", "score", "collapsed", "status"]).where(
+            search_trials.c.search == search_id, search_trials.c.number.in_(numbers)
+        )
+        by_number = {number: state for number, *state in db.execute(states)}
+        for candidate in search_round.candidates:
+            candidate.score, candidate.collapsed, candidate.status = by_number[candidate.trial]
+    total = db.scalar(select(func.count()).select_from(rounds).filter_by(search=search_id))
+    return found, total or 0
+
+
+def _ordering(sort: str) -> list[ColumnElement[Any]]:
+    name = sort.removeprefix("-")
+    group, _, member = name.partition(".")
+    if sort == "number":
+        return []
+    if name in _SORT_COLUMNS:
+        column: ColumnElement[Any] = search_trials.c[name]
+    elif group in ("weights", "validation") and member and not set(member) & set('"\\'):
+        column = search_trials.c[group][member].as_float()
+    else:
+        choices = ", ".join(_SORT_COLUMNS)
+        raise InputError(f"sort: use {choices}, weights.NAME or validation.NAME, not {name!r}")
+    order = (column.desc() if sort.startswith("-") else column.asc()).nulls_last()
+    # Best first means what it does in the search: collapsed trials come after all others.
+    return (
+        [search_trials.c.score.is_(None), search_trials.c.collapsed, order]
+        if sort == "-score"
+        else [order]
+    )
+
+
+def _trial(row: Row[Any]) -> Trial:
+    return Trial.model_validate(row._asdict())

@@ -1,0 +1,115 @@
+"""The memo: finished trials, their evaluations, and claims on the trials under way."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Row, Select, func, select, update
+from sqlalchemy.dialects.sqlite import insert
+
+from search_service.runners.base import Measurement, Outcome, Runner, Task
+from search_service.store.tables import evaluations, trials
+from search_service.strategies.space import Weights
+from trainer.results import Evaluation, Split, TrainingSummary
+
+_TRAINING_SUMMARY = TypeAdapter(TrainingSummary)
+
+
+def claim(db: Connection, runner: Runner, task: Task, owner: str) -> bool:
+    """Take the sole right to run a trial, unless it is finished or another search holds it."""
+    first_attempt = insert(trials).values(
+        key=task.key,
+        runner=runner.id,
+        weights=task.weights,
+        seed=task.seed,
+        finished=False,
+        owner=owner,
+        attempt=1,
+    )
+    claimed = first_attempt.on_conflict_do_update(
+        set_={"owner": owner, "attempt": trials.c.attempt + 1},
+        where=trials.c.owner.is_(None) & ~trials.c.finished,
+    )
+    return db.execute(claimed).rowcount == 1
+
+
+def release(db: Connection, owner: str, keys: Sequence[str] | None = None) -> None:
+    """Give up some claims, or all. A failed trial is released too: it is never a memo hit."""
+    released = update(trials).filter_by(owner=owner).values(owner=None)
+    db.execute(released if keys is None else released.where(trials.c.key.in_(keys)))
+
+
+def finish(db: Connection, runner: Runner, key: str, outcome: Outcome) -> None:
+    summary = outcome.summary and asdict(outcome.summary)
+    db.execute(
+        update(trials)
+        .filter_by(key=key, finished=False)
+        .values(finished=True, owner=None, seconds=outcome.seconds, summary=summary)
+    )
+    save_measurement(db, key, runner.method, "val", outcome.validation)
+
+
+def is_finished(db: Connection, key: str) -> bool:
+    return bool(db.scalar(select(trials.c.finished).filter_by(key=key)))
+
+
+def look_up(db: Connection, runner: Runner, keys: Sequence[str]) -> dict[str, Outcome]:
+    """The outcomes, without their summaries, of those trials that are finished and evaluated."""
+    rows = db.execute(_evaluated(runner).where(trials.c.key.in_(keys)))
+    return {row.key: Outcome(row.training_seconds, _measurement(row)) for row in rows}
+
+
+def earlier_results(db: Connection, runner: Runner, seed: int) -> list[tuple[Weights, Measurement]]:
+    matching = (trials.c.runner == runner.id) & (trials.c.seed == seed)
+    query = _evaluated(runner).add_columns(trials.c.weights).where(matching).order_by(trials.c.key)
+    return [(row.weights, _measurement(row)) for row in db.execute(query)]
+
+
+def finished_weights(db: Connection, runner: Runner, seed: int) -> Sequence[Weights]:
+    matching = select(trials.c.weights).filter_by(runner=runner.id, seed=seed, finished=True)
+    return db.scalars(matching).all()
+
+
+def mean_seconds(db: Connection, runner: Runner) -> float | None:
+    seconds = func.avg(trials.c.seconds + evaluations.c.seconds)
+    query = _evaluated(runner).with_only_columns(seconds).where(trials.c.runner == runner.id)
+    return db.scalar(query)
+
+
+def training_summary(db: Connection, key: str) -> TrainingSummary | None:
+    summary = db.scalar(select(trials.c.summary).filter_by(key=key))
+    return None if summary is None else _TRAINING_SUMMARY.validate_python(summary)
+
+
+def save_measurement(
+    db: Connection, model: str, method: str, split: Split, measurement: Measurement
+) -> None:
+    row = insert(evaluations).values(
+        model=model,
+        method=method,
+        split=split,
+        score=measurement.score,
+        metrics=measurement.evaluation and asdict(measurement.evaluation),
+        seconds=measurement.seconds,
+    )
+    db.execute(row.on_conflict_do_nothing())
+
+
+def find_measurement(db: Connection, model: str, method: str, split: Split) -> Measurement | None:
+    query = select(evaluations).filter_by(model=model, method=method, split=split)
+    row = db.execute(query).one_or_none()
+    return None if row is None else _measurement(row)
+
+
+def _evaluated(runner: Runner) -> Select[Any]:
+    return select(trials.c.key, trials.c.seconds.label("training_seconds"), evaluations).join(
+        evaluations,
+        (evaluations.c.model == trials.c.key)
+        & (evaluations.c.method == runner.method)
+        & (evaluations.c.split == "val"),
+    )
+
+
+def _measurement(row: Row[Any]) -> Measurement:
+    return Measurement(row.score, row.metrics and Evaluation(**row.metrics), row.seconds)

@@ -1,0 +1,130 @@
+"""Searches: their plans, states and results."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, insert, select, update
+
+from search_service.errors import NotFoundError
+from search_service.schemas.searches import ACTIVE, Plan, Result, Search, Status
+from search_service.store import memo
+from search_service.store.tables import search_trials, searches
+from search_service.strategies.base import Observation
+from trainer.files import fingerprint
+
+_SHOWN = [column for column in searches.c if column.name not in ("earlier", "landscape")]
+_LATEST_REVISION = select(func.coalesce(func.max(searches.c.revision), 0))
+
+
+def create(
+    db: Connection, name: str | None, plan: Plan, result: Result, earlier: Sequence[Observation]
+) -> str:
+    search_id = secrets.token_hex(5)
+    db.execute(
+        insert(searches).values(
+            id=search_id,
+            name=name,
+            status="queued",
+            plan=plan.model_dump(mode="json"),
+            result=result.model_dump(mode="json"),
+            earlier=[asdict(observation) for observation in earlier],
+            landscape=_landscape(plan),
+            created_at=_now(),
+            revision=_next_revision(db),
+        )
+    )
+    return search_id
+
+
+def get(db: Connection, search_id: str) -> Search:
+    row = db.execute(select(*_SHOWN).filter_by(id=search_id)).one_or_none()
+    if row is None:
+        raise NotFoundError(f"There is no search {search_id!r}.")
+    return _search(row)
+
+
+def earlier_observations(db: Connection, search_id: str) -> list[Observation]:
+    stored = db.execute(select(searches.c.earlier).filter_by(id=search_id)).scalar_one()
+    return [Observation(**observation) for observation in stored]
+
+
+def page(db: Connection, offset: int, limit: int, changed_after: int) -> tuple[list[Search], int]:
+    """The newest first, and how many there are in all."""
+    changed = [searches.c.revision > changed_after] if changed_after else []
+    query = select(*_SHOWN).where(*changed).order_by(searches.c.created_at.desc())
+    total = db.execute(select(func.count()).select_from(searches)).scalar_one()
+    return [_search(row) for row in db.execute(query.offset(offset).limit(limit))], total
+
+
+def active(db: Connection) -> list[Search]:
+    query = select(*_SHOWN).where(searches.c.status.in_(ACTIVE)).order_by(searches.c.created_at)
+    return [_search(row) for row in db.execute(query)]
+
+
+def whole_grid(db: Connection, plan: Plan) -> Search | None:
+    """A grid search that scored every combination of this plan's space, as this plan would."""
+    query = select(*_SHOWN).where(
+        searches.c.landscape == _landscape(plan),
+        searches.c.status == "finished",
+        searches.c.plan["strategy"].as_string() == "grid",
+        searches.c.result["exhaustive"].as_boolean(),
+    )
+    row = db.execute(query.order_by(searches.c.created_at)).first()
+    return None if row is None else _search(row)
+
+
+def save_result(db: Connection, search_id: str, result: Result) -> int:
+    return _change(db, search_id, result=result.model_dump(mode="json"))
+
+
+def requeue(db: Connection, search_id: str, plan: Plan) -> None:
+    plan_json = plan.model_dump(mode="json")
+    _change(db, search_id, plan=plan_json, error=None)
+    halt(db, search_id, "queued")
+
+
+def start(db: Connection, search_id: str) -> None:
+    started_at = func.coalesce(searches.c.started_at, _now())
+    _change(db, search_id, status="running", started_at=started_at)
+
+
+def halt(db: Connection, search_id: str, status: Status, error: str | None = None) -> None:
+    """Record that the search has no driver now, and free whatever its driver held."""
+    ended_at = None if status in ACTIVE else _now()
+    revision = _change(db, search_id, status=status, error=error, ended_at=ended_at)
+    db.execute(
+        update(search_trials)
+        .where(search_trials.c.search == search_id, search_trials.c.status.in_(ACTIVE))
+        .values(status="skipped", revision=revision)
+    )
+    memo.release(db, search_id)
+
+
+def _change(db: Connection, search_id: str, **values: object) -> int:
+    revision = _next_revision(db)
+    db.execute(update(searches).filter_by(id=search_id).values(revision=revision, **values))
+    return revision
+
+
+def _next_revision(db: Connection) -> int:
+    latest: int = db.execute(_LATEST_REVISION).scalar_one()
+    return latest + 1
+
+
+def _landscape(plan: Plan) -> str:
+    """Equal for plans in which the same combinations get the same scores."""
+    names = {"training": {"base", "dataset"}}
+    searching = dict.fromkeys(("strategy", "blend", "max_trials", "max_seconds", "confirm"), True)
+    return fingerprint(plan.model_dump(mode="json", exclude={**names, **searching}))  # type: ignore[arg-type]
+
+
+def _search(row: Row[Any]) -> Search:
+    values = row._asdict()
+    return Search(**values.pop("result"), **values)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")

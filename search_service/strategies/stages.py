@@ -1,0 +1,149 @@
+"""A whole search as one generator: a strategy within its budget, and the stages around it."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+from search_service.schemas.requests import MAX_SEED
+from search_service.schemas.searches import Plan, Stage, Verdict
+from search_service.strategies.base import Decision, Observation, Strategy, best_of
+from search_service.strategies.registry import STRATEGIES
+from search_service.strategies.space import Identity, Space, Weights
+from search_service.strategies.verdict import judge, same_weights
+
+FINALISTS = 3
+# Above every seed that a search may have, and the same for all, so that the memo shares them.
+FIRST_FRESH_SEED = MAX_SEED + 1
+# The stages in which the strategy chooses. The budgets apply to these.
+EXPLORING: tuple[Stage, ...] = ("search", "blends")
+
+
+@dataclass(frozen=True)
+class Request:
+    weights: Weights
+    seed: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    stage: Stage
+    purpose: str
+    requests: Sequence[Request]
+
+
+@dataclass(frozen=True)
+class Answer:
+    best: Observation | None = None
+    best_blends: Sequence[Observation] = ()
+    verdict: Verdict | None = None
+    cut_short: bool = False
+    """A budget ended the strategy before it was done."""
+
+
+# A batch is answered in order, with None for each request that there was no time left to run.
+Step = Batch | Decision
+Replies = Sequence[Observation | None]
+
+
+def space_of(plan: Plan) -> Space:
+    values = {name: tuple(values) for name, values in plan.space.items()}
+    return Space(values, scale_free=plan.training is not None)
+
+
+def strategy_of(plan: Plan, earlier: Sequence[Observation] = ()) -> Strategy:
+    return STRATEGIES[plan.strategy](space_of(plan), plan.seed, earlier)
+
+
+def expert_weights(plan: Plan) -> dict[str, Weights]:
+    """One expert per metric, rewarded by that metric alone."""
+    return {expert: {name: int(name == expert) for name in plan.space} for expert in plan.space}
+
+
+def run_stages(plan: Plan, earlier: Sequence[Observation]) -> Generator[Step, Replies, Answer]:
+    strategy = strategy_of(plan, earlier)
+    best_blends: Sequence[Observation] = ()
+    if plan.blend:
+        experts = _at_seed(list(expert_weights(plan).values()), plan.seed)
+        trained = yield from _run(Batch("experts", "Train one expert per metric", experts))
+        if len(_scored(trained)) < len(experts):
+            return Answer()
+        blends, cut_short = yield from _explore(strategy, plan, "blends")
+        best_blends = blends[:FINALISTS]
+        finalists = _at_seed([blend.weights for blend in best_blends], plan.seed)
+        trained = yield from _run(Batch("finalists", "Train the best blends' weights", finalists))
+        best = best_of(_scored(trained)) if _scored(trained) else None
+    else:
+        ranked, cut_short = yield from _explore(strategy, plan, "search")
+        best = ranked[0] if ranked else None
+
+    verdict = None
+    if best and plan.confirm:
+        verdict = yield from _confirm(strategy.space, best.weights, plan.confirm)
+    return Answer(best, best_blends, verdict, cut_short)
+
+
+def _explore(
+    strategy: Strategy, plan: Plan, stage: Stage
+) -> Generator[Step, Replies, tuple[list[Observation], bool]]:
+    """Run the strategy. Return its ranking of what finished, and whether a budget stopped it."""
+    seen: dict[Identity, Observation] = {}
+    rounds = strategy.rounds()
+    step = next(rounds, None)
+    while step is not None:
+        observations: list[Observation] = []
+        if isinstance(step, Decision):
+            yield step
+        else:
+            affordable = _within(plan.max_trials, step.candidates, seen, strategy.space)
+            if affordable:
+                batch = Batch(stage, step.purpose, _at_seed(affordable, plan.seed))
+                observations = yield from _run(batch)
+            for observation in observations:
+                seen.setdefault(strategy.space.identity(observation.weights), observation)
+            if len(observations) < len(step.candidates):
+                break
+        try:
+            step = rounds.send(observations)
+        except StopIteration:
+            step = None
+    ranked = _scored(strategy.ranking(list(seen.values()))) if seen else []
+    return ranked, step is not None
+
+
+def _within(
+    max_trials: int | None,
+    candidates: Sequence[Weights],
+    seen: dict[Identity, Observation],
+    space: Space,
+) -> Sequence[Weights]:
+    """The candidates before the first that would exceed the budget."""
+    if max_trials is not None:
+        new: set[Identity] = set()
+        for position, weights in enumerate(candidates):
+            if (identity := space.identity(weights)) not in seen:
+                new.add(identity)
+            if len(seen) + len(new) > max_trials:
+                return candidates[:position]
+    return candidates
+
+
+def _confirm(space: Space, winner: Weights, count: int) -> Generator[Step, Replies, Verdict]:
+    if space.identity(winner) == space.identity(space.start):
+        return same_weights(space.start)
+    seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
+    pairs = [Request(weights, seed) for seed in seeds for weights in (winner, space.start)]
+    purpose = "Train the winner and the starting weights with fresh seeds"
+    observations = yield from _run(Batch("confirmation", purpose, pairs))
+    return judge(observations[::2], observations[1::2])
+
+
+def _run(batch: Batch) -> Generator[Step, Replies, list[Observation]]:
+    replies = yield batch
+    return [reply for reply in replies if reply is not None]
+
+
+def _at_seed(candidates: Sequence[Weights], seed: int) -> list[Request]:
+    return [Request(weights, seed) for weights in candidates]
+
+
+def _scored(observations: Sequence[Observation]) -> list[Observation]:
+    return [observation for observation in observations if observation.score is not None]
