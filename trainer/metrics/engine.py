@@ -78,7 +78,7 @@ class Engine:
         meteor_ids: dict[str, int] = defaultdict(count().__next__)
 
         def split(texts: Sequence[str], normalise: Callable[[str], list[str]]) -> _Splits:
-            lines = [_one_line(text) for text in texts]
+            lines = [one_line(text) for text in texts]
             on_spaces = Ragged.of((line.split(" ") for line in lines), ids)
             on_whitespace = Ragged.of([word.split() for word in ids], ids).join(on_spaces)
             return _Splits(on_whitespace, on_spaces, Ragged.of(map(normalise, lines), meteor_ids))
@@ -111,5 +111,6 @@ def measure_texts(
     return Engine(candidates, references, load_tables).measure(np.arange(len(references)))
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
+    """Read line breaks, on which pycocoevalcap hangs, as spaces."""
     return text.replace("\r\n", " ").replace("\n", " ").replace("\r", " ")

@@ -6,9 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from trainer.errors import InputError
-from trainer.metrics.engine import measure_texts
+from trainer.metrics.engine import measure_texts, one_line
 from trainer.metrics.meteor.tables import build_tables
 from trainer.metrics.names import METRICS
+
+_UNEVEN = (
+    "doubled, outer or unusual spaces, which change ROUGE-L. "
+    "As in pycocoevalcap, it splits on single spaces only"
+)
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,10 @@ def score_texts(
         raise InputError(f"there are {len(references)} references but {len(candidates)} candidates")
     measures = measure_texts(references, candidates, partial(build_tables, cache=cache))
     items = [dict(zip(METRICS, row, strict=True)) for row in measures.per_report().tolist()]
-    return TextScores(measures.corpus(), items, _warnings(references))
+    return TextScores(measures.corpus(), items, _warnings(references, candidates))
 
 
-def _warnings(references: Sequence[str]) -> list[str]:
+def _warnings(references: Sequence[str], candidates: Sequence[str]) -> list[str]:
     warnings = []
     first = references[0].split()
     if all(reference.split() == first for reference in references):
@@ -42,8 +47,14 @@ def _warnings(references: Sequence[str]) -> list[str]:
             f"CIDEr is 0 by definition, because {cause}: it counts only n-grams that some "
             "reference lacks. Score the whole set in one call."
         )
-    if empty := [number for number, text in enumerate(references, 1) if not text.strip()]:
-        warnings.append(
-            f"Empty references: {len(empty)} of {len(references)}, first in pair {empty[0]}."
-        )
+    empty = [not text.strip() for text in references]
+    uneven = [any(map(_unevenly_spaced, pair)) for pair in zip(references, candidates, strict=True)]
+    for found, what in ((empty, "an empty reference"), (uneven, _UNEVEN)):
+        if any(found):
+            first_pair = found.index(True) + 1
+            warnings.append(f"{sum(found)} of {len(found)} pairs, first pair {first_pair}: {what}.")
     return warnings
+
+
+def _unevenly_spaced(text: str) -> bool:
+    return " ".join(text.split()) != one_line(text)

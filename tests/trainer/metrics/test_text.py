@@ -36,7 +36,15 @@ def test_a_cider_that_must_be_zero_comes_with_a_warning(references, cause):
 def test_empty_references_score_zero_with_a_warning():
     scores = score_texts(["", ""], ["clear", "lungs"])
     assert list(scores.corpus.values()) == pytest.approx([0] * 7, abs=1e-6)
-    assert "2 of 2, first in pair 1" in scores.warnings[-1]
+    assert "2 of 2 pairs, first pair 1: an empty reference" in scores.warnings[-1]
+
+
+@pytest.mark.parametrize("candidate", ["no  change", "no change ", "no\xa0change", "no change\n"])
+def test_spaces_that_lower_rouge_come_with_a_warning(candidate):
+    scores = score_texts(["clear", "no change"], ["clear", candidate])
+    assert scores.items[1]["rouge_l"] < 0.9
+    (warning,) = scores.warnings
+    assert warning.startswith("1 of 2 pairs, first pair 2: doubled, outer or unusual spaces")
 
 
 def test_the_longest_and_most_ambiguous_report_is_scored():
