@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.server import Server
+from trainer.data.synthetic import draw_phantoms
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -22,3 +25,38 @@ def java():
     if not os.environ.get("REWARDTUNE_TEST_JAVA"):
         pytest.skip("needs pycocoevalcap's Java METEOR: set REWARDTUNE_TEST_JAVA=1")
     assert shutil.which("java"), "REWARDTUNE_TEST_JAVA is set, but java is not on PATH"
+
+
+@pytest.fixture(scope="session")
+def phantom_files(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phantoms")
+    draw_phantoms(folder, studies=200)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, phantom_files):
+    """Shared by the tests. It has a synthetic dataset and a base, both named `phantoms`."""
+    running = Server(tmp_path_factory.mktemp("home"), cpus=2).start()
+    try:
+        running.post("/datasets", name="phantoms", path=str(phantom_files), preset="demo")
+        assert running.wait_for("/datasets/phantoms")["error"] is None
+        running.post("/bases", name="phantoms", dataset="phantoms")
+        assert running.wait_for("/bases/phantoms")["error"] is None
+        yield running
+    finally:
+        running.stop()
+
+
+@pytest.fixture
+def new_server(tmp_path):
+    """Starts a server on an empty home folder, with the settings given."""
+    started = []
+
+    def start(**settings):
+        started.append(Server(tmp_path / f"home-{len(started)}", **settings))
+        return started[-1].start()
+
+    yield start
+    for running in started:
+        running.stop()
