@@ -105,7 +105,7 @@ def follow(model: ReportModel, memory: Memory, tokens: Tensor, dropout: float = 
 def beam_search(
     model: ReportModel, memory: Memory, max_length: int, penalty: bool, beam: int
 ) -> Tensor:
-    """Tokens [B, T] of the likeliest report found. A finished report keeps its place in the beam."""
+    """Tokens [B, T] of the likeliest report found. A finished report stays in the beam."""
     device, count = model.device, len(memory[0])
     step, state = model.decoder(), model.initial_state(memory, beam)
     best = torch.full((count, max_length), END, device=device)

@@ -12,7 +12,6 @@ from trainer.data.dataset import Dataset, DatasetSplit, load_dataset
 from trainer.data.text import END
 from trainer.decoding import beam_search, greedy
 from trainer.errors import InputError
-from trainer.metrics.names import METRICS
 from trainer.models.checkpoint import Checkpoint
 from trainer.models.interface import ReportModel
 from trainer.results import Evaluation, Split, WrittenReport
@@ -66,7 +65,7 @@ def write_reports(
 
 def measure(studies: DatasetSplit, tokens: Tokens) -> Evaluation:
     """Everything but the image gain, for one report per study."""
-    metrics = _corpus_metrics(studies, tokens)
+    metrics = corpus_metrics(studies, tokens, np.arange(len(tokens)))
     reports = studies.dataset.text(tokens)
     return Evaluation(
         **metrics,
@@ -86,15 +85,15 @@ def measure_with_image_gain(studies: DatasetSplit, tokens: Tokens) -> Evaluation
     for _ in range(_SHUFFLES):
         # Passing reports along one random cycle leaves no study with its own.
         cycle = random.permutation(len(tokens))
-        shuffled = np.empty_like(tokens)
-        shuffled[cycle] = tokens[np.roll(cycle, 1)]
-        gains.append(evaluation.score - sum(_corpus_metrics(studies, shuffled).values()))
+        shuffled = np.empty_like(cycle)
+        shuffled[cycle] = np.roll(cycle, 1)
+        metrics = corpus_metrics(studies, tokens[shuffled], np.arange(len(tokens)))
+        gains.append(evaluation.score - sum(metrics.values()))
     return replace(evaluation, image_gain=fmean(gains))
 
 
-def _corpus_metrics(studies: DatasetSplit, tokens: Tokens) -> dict[str, float]:
-    corpus = studies.scorer.corpus(tokens, (tokens != END).sum(1), np.arange(len(tokens)))
-    return {metric: float(corpus[metric]) for metric in METRICS}
+def corpus_metrics(studies: DatasetSplit, tokens: Tokens, written_for: Tokens) -> dict[str, float]:
+    return studies.scorer.corpus(tokens, (tokens != END).sum(1), written_for)
 
 
 def _ends_badly(report: str) -> bool:

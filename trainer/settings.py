@@ -93,6 +93,9 @@ class Recipe(_Checked):
         super().__post_init__()
         if self.baseline == "other-samples" and self.samples < 2:
             raise InputError("samples must be at least 2 with the other-samples baseline")
+        for name in ("cosine_cycles", "checkpoints"):
+            if getattr(self, name) > self.steps:
+                raise InputError(f"{name} must be at most steps ({self.steps})")
 
 
 @dataclass(frozen=True)
@@ -143,18 +146,19 @@ PRESETS: dict[str, Preset] = {
         Decoding(beam=2),
     ),
     "demo": Preset(
-        DataSettings(backbone="patches", regions=2, min_word_count=1),
+        DataSettings(backbone="patches", regions=1, min_word_count=1),
         PretrainSettings(
             width=64,
             heads=2,
             encoder_blocks=1,
-            max_length=48,
-            epochs=12,
+            max_length=34,
+            epochs=16,
             batch_size=32,
-            learning_rate=5e-3,
-            dropout=0.1,
+            learning_rate=6e-3,
+            warmup_steps=10,
+            dropout=0.0,
         ),
-        Recipe(steps=24, batch_size=12, samples=5, learning_rate=5e-4),
+        Recipe(steps=16, batch_size=16, samples=5, learning_rate=5e-4),
         Decoding(),
     ),
 }

@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +13,13 @@ from trainer.data.features import write_features
 from trainer.data.sources import SPLITS, Study, read_studies
 from trainer.data.studies import Index, StoredStudy
 from trainer.data.text import build_vocabulary, tokenise
-from trainer.evaluation import measure
+from trainer.evaluation import Tokens, corpus_metrics, measure_with_image_gain
 from trainer.files import fingerprint
 from trainer.results import ConstantReport, DatasetSummary, Evaluation, OnProgress, Progress, Split
 from trainer.settings import DataSettings
 
-_CONSTANT_CANDIDATES = 300
+# Per round: how many training reports take part, and on how many validation studies at most.
+_CONSTANT_ROUNDS = ((2000, 32), (400, 150), (40, None))
 
 
 def build_dataset(
@@ -71,17 +72,24 @@ def _content_id(
 
 
 def _best_constant_report(dataset: Dataset, on_progress: OnProgress) -> ConstantReport:
-    """Of the commonest training reports, the one that scores best on validation."""
+    """The training report that scores best on validation, found in rounds of growing size."""
+    validation = dataset.splits["val"]
+    order = np.random.default_rng(0).permutation(len(validation))
+    candidates = [report for report, _ in Counter(dataset.splits["train"].reports).most_common()]
 
-    def give_to_all(report: str, split: Split) -> Evaluation:
+    def repeated(report: str, studies: int) -> Tokens:
+        return np.repeat(dataset.tokens([report]), studies, axis=0)
+
+    def score(report: str, studies: Tokens) -> float:
+        return sum(corpus_metrics(validation, repeated(report, len(studies)), studies).values())
+
+    for number, (entrants, studies) in enumerate(_CONSTANT_ROUNDS):
+        on_progress(Progress("constant report", number, len(_CONSTANT_ROUNDS)))
+        scores = {report: score(report, order[:studies]) for report in candidates[:entrants]}
+        candidates = sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def evaluation(split: Split) -> Evaluation:
         studies = dataset.splits[split]
-        return measure(studies, np.repeat(dataset.tokens([report]), len(studies), axis=0))
+        return measure_with_image_gain(studies, repeated(candidates[0], len(studies)))
 
-    candidates = Counter(dataset.splits["train"].reports).most_common(_CONSTANT_CANDIDATES)
-    scores = {}
-    for report, _ in candidates:
-        scores[report] = give_to_all(report, "val").score
-        on_progress(Progress("constant report", len(scores), len(candidates)))
-    best = max(scores, key=scores.__getitem__)
-    validation, test = (replace(give_to_all(best, s), image_gain=0.0) for s in SPLITS[1:])
-    return ConstantReport(best, validation, test)
+    return ConstantReport(candidates[0], evaluation("val"), evaluation("test"))

@@ -73,37 +73,27 @@ def _report(findings: Findings, random: np.random.Generator) -> str:
 
     heart = "enlarged" if findings.large_heart else "normal"
     sentences = [
-        one_of(
-            f"Heart size {heart}.",
-            f"The outline of the heart is {heart} in size.",
-            f"On both views the outline of the heart is {heart} in size.",
-        )
+        one_of(f"heart size {heart}", f"the heart is {heart} in size", f"the heart is {heart}")
     ]
-    opacity = f"a round opacity in the {findings.opacity} upper lung"
-    sentences.append(
-        one_of(f"{findings.opacity} upper opacity.", f"There is {opacity}.", f"Note {opacity}.")
-        if findings.opacity
-        else one_of(
-            "Clear lungs.",
-            "Both lungs are well aerated and clear.",
-            "The lungs are well aerated and clear throughout.",
+    if side := findings.opacity:
+        shadow = f"round opacity in the {side} upper lung"
+        sentences.append(one_of(f"{side} upper opacity", shadow, f"a {shadow}"))
+    else:
+        sentences.append(
+            one_of("clear lungs", "both lungs are well aerated", "both lungs are clear")
         )
-    )
-    fluid = f"collects at the base of the {findings.effusion} lung"
-    sentences.append(
-        one_of(f"{findings.effusion} effusion.", f"Fluid {fluid}.", f"Pleural fluid {fluid}.")
-        if findings.effusion
-        else one_of(
-            "No effusion.",
-            "Neither pleural space holds any fluid.",
-            "On either side the pleural space holds no fluid.",
+    if side := findings.effusion:
+        fluid = f"fluid fills the {side} base"
+        sentences.append(one_of(f"{side} effusion", fluid, f"pleural {fluid}"))
+    else:
+        sentences.append(
+            one_of("no effusion", "pleural spaces are dry", "pleural spaces are empty")
         )
-    )
     if findings.pacemaker:
-        sentences.append("A pacemaker lies over the left chest.")
+        sentences.append("pacemaker in place")
     if findings.spurs:
-        sentences.append("Bony spurs line the spine.")
-    return " ".join(sentence.capitalize() for sentence in sentences)
+        sentences.append("spurs line the spine")
+    return " ".join(f"{sentence.capitalize()}." for sentence in sentences)
 
 
 class _Canvas:

@@ -1,0 +1,52 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from trainer.data.build import build_dataset
+from trainer.data.synthetic import draw_phantoms
+from trainer.pretrain import pretrain
+from trainer.results import BaseSummary, DatasetSummary
+from trainer.scst import train_trial
+from trainer.settings import PRESETS
+
+DEMO = PRESETS["demo"]
+
+
+class Built(NamedTuple):
+    folder: Path
+    summary: DatasetSummary | BaseSummary
+
+
+def ignore(_progress):
+    pass
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory):
+    """The demo's phantoms, moved after the import as the service moves them."""
+    root = tmp_path_factory.mktemp("phantoms")
+    draw_phantoms(root / "source")
+    summary = build_dataset(root / "source", None, DEMO.data, root / "partial", ignore)
+    return Built((root / "partial").rename(root / "dataset"), summary)
+
+
+@pytest.fixture(scope="session")
+def base(dataset, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("base")
+    return Built(folder, pretrain(dataset.folder, DEMO.pretraining, folder, ignore))
+
+
+@pytest.fixture(scope="session")
+def train(dataset, base, tmp_path_factory):
+    """Run a trial, by default a very short one, and give its folder and summary."""
+
+    def run(weights, seed=0, on_progress=ignore, **settings):
+        recipe = replace(DEMO.recipe, **{"steps": 2, "batch_size": 4, **settings})
+        folder = tmp_path_factory.mktemp("trial")
+        return folder, train_trial(
+            dataset.folder, base.folder, recipe, weights, seed, folder, on_progress
+        )
+
+    return run
