@@ -1,7 +1,49 @@
-"""Serving the pages."""
+"""Serving the pages. They hold no data, so only the routes that they call need the token."""
 
-from fastapi import FastAPI
+from pathlib import Path
+
+from fastapi import FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
+
+_STATIC = Path(__file__).parent / "static"
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    # Plotly and Swagger UI write their own style rules. A rule can reach no other host.
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' blob: data:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    # Kept, but checked by ETag before each use, so that an upgrade never mixes two versions.
+    "Cache-Control": "no-cache",
+}
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_HEADERS)
+        return response
 
 
 def mount_pages(app: FastAPI) -> None:
-    pass
+    @app.get("/", include_in_schema=False)
+    async def dashboard() -> FileResponse:
+        return FileResponse(_STATIC / "index.html", headers=_HEADERS)
+
+    @app.get("/docs", include_in_schema=False)
+    async def openapi_page() -> FileResponse:
+        return FileResponse(_STATIC / "docs.html", headers=_HEADERS)
+
+    app.mount("/static", _Files(directory=_STATIC))
+    app.mount("/plotly", _Files(packages=[("plotly", "package_data")]))
+    app.mount("/swagger", _Files(packages=[("fastapi_offline", "static")]))

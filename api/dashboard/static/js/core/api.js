@@ -1,0 +1,57 @@
+// Calls to the REST routes.
+
+import { forgetToken, storedToken } from "./token.js";
+
+const ROOT = "api/v1";
+// A connection that hangs, as a dropped tunnel does, must not stop the polling for good.
+const PATIENCE_MS = 60_000;
+
+/** The server's refusal, in its own words. */
+export class Refused extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+export class Unreachable extends Error {}
+
+async function call(path, { query, body, method = "GET", as = "json" } = {}) {
+  const token = storedToken();
+  const search = query ? `?${new URLSearchParams(query)}` : "";
+  let response, content;
+  try {
+    response = await fetch(`${ROOT}${path}${search}`, {
+      method,
+      headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
+      body: body && JSON.stringify(body),
+      // Reports and X-rays are medical data, and stay out of the browser's disk cache.
+      cache: "no-store",
+      signal: as === "json" ? AbortSignal.timeout(PATIENCE_MS) : null,
+    });
+    content = await (response.ok ? response[as]() : response.text());
+  } catch {
+    throw new Unreachable("The server does not answer.");
+  }
+  if (response.ok) return { content, headers: response.headers };
+  if (response.status === 401 && token === storedToken()) forgetToken();
+  const isOurs = response.headers.get("Content-Type") === "application/json";
+  const detail = isOurs ? JSON.parse(content).detail : `The server answered ${response.status}.`;
+  throw new Refused(response.status, detail);
+}
+
+export const get = async (path, query) => (await call(path, { query })).content;
+export const post = async (path, body) => (await call(path, { method: "POST", body })).content;
+
+export async function getPage(path, query) {
+  const { content, headers } = await call(path, { query });
+  return { ...query, items: content, total: Number(headers.get("X-Total-Count")) };
+}
+
+export const getEvery = (path) => get(path, { limit: 1000 });
+
+/** A link cannot carry the token, so files come as blobs. The caller revokes the URL. */
+export async function getFileUrl(path, query) {
+  const { content } = await call(path.replace(`/${ROOT}`, ""), { query, as: "blob" });
+  return URL.createObjectURL(content);
+}

@@ -1,0 +1,54 @@
+// Numbers, times and names as text.
+
+const NOTHING = "–";
+const withMinusSign = (text) => text.replace("-", "−");
+
+export const METRICS = new Map([
+  ["bleu1", "BLEU-1"],
+  ["bleu2", "BLEU-2"],
+  ["bleu3", "BLEU-3"],
+  ["bleu4", "BLEU-4"],
+  ["cider", "CIDEr"],
+  ["meteor", "METEOR"],
+  ["rouge_l", "ROUGE-L"],
+]);
+
+/** A table's columns may have any names. */
+export const metricName = (name) => METRICS.get(name) ?? name;
+
+export const decimal = (value, digits = 4) =>
+  value == null ? NOTHING : withMinusSign(value.toFixed(digits));
+
+export const signed = (value, digits = 4) => (value > 0 ? "+" : "") + decimal(value, digits);
+export const count = (value) => value.toLocaleString("en-US");
+export const plural = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const range = (low, high) => (low === high ? low : `${low} to ${high}`);
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
+const TIME_UNITS = [
+  { name: "days", seconds: 86_400 },
+  { name: "h", seconds: 3600 },
+  { name: "min", seconds: 60 },
+  { name: "s", seconds: 1, from: 0.1 },
+  { name: "ms", seconds: 0.001, from: 0 },
+];
+
+export const timeUnit = (seconds) =>
+  TIME_UNITS.find((unit) => seconds >= (unit.from ?? 2 * unit.seconds));
+
+export function duration(seconds) {
+  if (seconds == null) return NOTHING;
+  if (seconds <= 0) return "0\u00a0s";
+  const unit = timeUnit(seconds);
+  const amount = seconds / unit.seconds;
+  return `${amount < 10 ? amount.toFixed(1) : count(Math.round(amount))}\u00a0${unit.name}`;
+}
+
+const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+export const moment = (iso) => MOMENT.format(new Date(iso));
+
+export const weightsText = (weights) =>
+  Object.entries(weights)
+    .map(([name, weight]) => `${metricName(name)}\u00a0${weight}`)
+    .join(" · ");

@@ -1,0 +1,28 @@
+// What several views need to say about a search.
+
+import { capitalised, count, metricName, range } from "./format.js";
+
+export const isActive = (work) => work.status === "queued" || work.status === "running";
+
+export const titleOf = (search) =>
+  search.name ?? `${capitalised(search.strategy ?? search.plan.strategy)} ${search.id}`;
+
+export const scoreName = (plan) => (plan.objective ? "Objective" : "Score");
+
+export const objectiveText = (objective) =>
+  Object.entries(objective)
+    .map(([name, weight]) => `${weight} × ${metricName(name)}`)
+    .join(" + ");
+
+export function describe(plan) {
+  const subject = plan.training ? plan.training.base : "a table of recorded scores";
+  return `${capitalised(plan.strategy)} on ${plan.blend ? "blends of " : ""}${subject}`;
+}
+
+export const trialsDone = ({ cost }) => cost.trained + cost.reused + cost.blended + cost.failed;
+
+export function progressText(search) {
+  const done = trialsDone(search);
+  const bounds = [search.fewest_trials, search.most_trials].map((n) => count(Math.max(n, done)));
+  return `${count(done)} of ${range(...bounds)} trials`;
+}

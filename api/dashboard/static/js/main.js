@@ -1,0 +1,101 @@
+// Chooses the view for the address, and keeps it up to date.
+//
+// A view is a function that returns {title(), load(), draw()}. `load` is called at each poll.
+
+import { Refused, Unreachable } from "./core/api.js";
+import { render } from "./core/dom.js";
+import { address } from "./core/router.js";
+import { signals } from "./core/signals.js";
+import { storedToken, takeTokenFromAddress } from "./core/token.js";
+import { compareView } from "./views/compare/compare.js";
+import { frame, missingView } from "./views/frame.js";
+import { homeView } from "./views/home/home.js";
+import { launchView } from "./views/launch/launch.js";
+import { searchView } from "./views/search/search.js";
+import { signInView } from "./views/sign-in.js";
+import { trialView } from "./views/trial.js";
+
+const POLL_MS = 1500;
+const ROUTES = [
+  [/^\/$/, homeView],
+  [/^\/new$/, launchView],
+  [/^\/compare$/, compareView],
+  [/^\/searches\/(\w+)$/, searchView],
+  [/^\/searches\/(\w+)\/trials\/(\d+)$/, trialView],
+];
+
+let shown = null;
+let trouble = null;
+
+function viewAt(path) {
+  const [pattern, view] = ROUTES.find(([pattern]) => pattern.test(path)) ?? [];
+  return view ? view(...path.match(pattern).slice(1)) : missingView("There is no such page.");
+}
+
+function draw() {
+  if (!shown) return;
+  document.title = `${shown.view.title()} · rewardtune`;
+  render(document.getElementById("app"), frame(shown.place, shown.view.draw(), trouble));
+}
+
+async function update() {
+  const place = storedToken() ? address().path : "sign-in";
+  if (place !== shown?.place) {
+    const view = storedToken() ? viewAt(place) : signInView(trouble?.status === 401);
+    shown = { place, view };
+    trouble = null;
+    draw();
+    document.querySelector("main").focus({ preventScroll: true });
+  }
+  const current = shown;
+  let failure = null;
+  try {
+    await current.view.load();
+  } catch (error) {
+    if (!(error instanceof Refused || error instanceof Unreachable)) throw error;
+    failure = error;
+  }
+  if (current !== shown) return;
+  trouble = failure;
+  if (failure?.status === 401) return update();
+  if (failure?.status === 404) [shown.view, trouble] = [missingView(failure.message), null];
+  draw();
+}
+
+// A view is empty until it has loaded, which is too late for the browser to restore its scroll.
+history.scrollRestoration = "manual";
+const scrollOf = new Map();
+
+async function navigate() {
+  takeTokenFromAddress();
+  const from = shown?.place;
+  const isReturn = history.state?.visited;
+  history.replaceState({ visited: true }, "");
+  if (from === address().path) return update();
+  scrollOf.set(from, scrollY);
+  const loaded = update();
+  scrollTo(0, 0);
+  await loaded;
+  if (isReturn && scrollOf.has(shown.place)) scrollTo(0, scrollOf.get(shown.place));
+}
+
+async function poll() {
+  try {
+    if (!document.hidden) await update();
+  } finally {
+    setTimeout(poll, POLL_MS);
+  }
+}
+
+function followShortcut(event) {
+  const isTyping = event.target.closest("input, select, textarea, dialog");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`)?.click();
+}
+
+signals.addEventListener("redraw", draw);
+signals.addEventListener("refresh", update);
+addEventListener("hashchange", navigate);
+addEventListener("keydown", followShortcut);
+document.addEventListener("visibilitychange", () => document.hidden || update());
+navigate().finally(() => setTimeout(poll, POLL_MS));

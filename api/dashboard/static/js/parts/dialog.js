@@ -1,0 +1,60 @@
+// Modal dialogs. They live outside the view, so polling never touches them.
+
+import { h, render } from "../core/dom.js";
+import { refresh } from "../core/signals.js";
+import { button, notice } from "./widgets.js";
+
+function open(title) {
+  const dialog = document.body.appendChild(document.createElement("dialog"));
+  dialog.ariaLabel = title;
+  dialog.onclose = () => dialog.remove();
+  return dialog;
+}
+
+/** A form that stays open, showing the cause, for as long as `submit` fails. */
+export function ask({ title, text, fields, verb, submit }) {
+  const dialog = open(title);
+  let isSending = false;
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (isSending) return;
+    isSending = true;
+    try {
+      await submit(new FormData(event.target));
+      dialog.close();
+      refresh();
+    } catch (error) {
+      draw(error.message);
+    }
+    isSending = false;
+  }
+
+  function draw(problem) {
+    const buttons = [button("Close", () => dialog.close()), h("button.primary", verb)];
+    const content = [h("h2", title), h("p.muted", text), fields, problem && notice("bad", problem)];
+    render(dialog, h("form", { onsubmit }, content, h("div.actions", buttons)));
+  }
+
+  draw();
+  dialog.showModal();
+}
+
+/** A button that does `action` once at a time, and says why if it fails. */
+export function actionButton(label, action, props) {
+  async function onclick({ currentTarget: pressed }) {
+    if (pressed.ariaBusy) return;
+    pressed.ariaBusy = "true";
+    try {
+      await action();
+    } catch (error) {
+      const dialog = open(label);
+      const close = h("div.actions", button("Close", () => dialog.close()));
+      render(dialog, h("form", h("h2", `${label} failed`), notice("bad", error.message), close));
+      dialog.showModal();
+    }
+    pressed.ariaBusy = null;
+    refresh();
+  }
+  return button(label, onclick, props);
+}

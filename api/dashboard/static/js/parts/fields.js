@@ -1,0 +1,77 @@
+// Form fields. They keep their own state, and are read when it is needed.
+
+import { h } from "../core/dom.js";
+
+export const field = (label, control, hint) =>
+  h("div.field", { key: label }, h("label", h("span", label), control), hint && h("p.hint", hint));
+
+export const numberInput = (name, props) => h("input", { type: "number", name, ...props });
+
+export const nameInput = (props) => h("input", { name: "name", maxlength: 100, ...props });
+
+/** Each option is a value, or [value, text]. */
+export const select = (name, options, chosen, props) =>
+  h(
+    "select",
+    { name, ...props },
+    options.map((option) => {
+      const [value, text = value] = [option].flat();
+      return h("option", { key: value, value, selected: value === chosen }, text);
+    }),
+  );
+
+export const choice = (label, hint, props) =>
+  h(
+    "label.choice",
+    { key: label },
+    h("input", { type: "checkbox", ...props }),
+    h("span", h("b", label), hint && h("span.hint", hint)),
+  );
+
+/** Undefined for an empty field, which JSON leaves out, so that the server's default holds. */
+export const textIn = (data, name) => data.get(name)?.trim() || undefined;
+export const numberIn = (data, name) => textIn(data, name) && Number(data.get(name));
+
+/** The fields of a budget. `plan` is that of the search to extend, if there is one. */
+export function budgetFields(plan, defaultTrials) {
+  const limit = (value) => (value ? `now ${Number(value.toPrecision(6))}` : "no limit");
+  return [
+    field(
+      "Most trials",
+      numberInput("max_trials", {
+        min: (plan?.max_trials ?? 0) + 1,
+        max: 1e9,
+        placeholder: defaultTrials ?? limit(plan?.max_trials),
+      }),
+      "Combinations to score, reused ones too.",
+    ),
+    field(
+      "Most minutes",
+      numberInput("max_minutes", {
+        min: 0.001,
+        step: "any",
+        placeholder: limit(plan?.max_seconds / 60),
+      }),
+      "Runner time, summed over workers.",
+    ),
+    (!plan || plan.training) &&
+      field(
+        "Fresh seeds",
+        numberInput("confirm", {
+          min: (plan?.confirm ?? 1) + 1,
+          max: 100,
+          placeholder: plan?.confirm ? limit(plan.confirm) : "none",
+        }),
+        "Retrain the winner and all-ones with each, for a verdict on the gain. Try 5.",
+      ),
+  ];
+}
+
+export function budgetIn(data) {
+  const minutes = numberIn(data, "max_minutes");
+  return {
+    max_trials: numberIn(data, "max_trials"),
+    max_seconds: minutes && minutes * 60,
+    confirm: numberIn(data, "confirm"),
+  };
+}

@@ -1,0 +1,95 @@
+// Best score against cost, and the costs themselves.
+
+import { h } from "../../core/dom.js";
+import { decimal, duration, plural, timeUnit } from "../../core/format.js";
+import { address, linkWith } from "../../core/router.js";
+import { scoreName, titleOf } from "../../core/searches.js";
+import { chart } from "../../parts/chart.js";
+import { card, tag } from "../../parts/widgets.js";
+
+export const letterOf = ({ letter, colour }) =>
+  h("span.letter", { "--colour": `var(--${colour})` }, letter);
+
+/** The searches that each stand for a different grid. */
+const withDistinctGrids = (searches) =>
+  searches.filter(({ grid }, at) => !grid.search || searches.findIndex((other) => other.grid.search === grid.search) === at);
+
+export function curveCards(searches) {
+  const levels = withDistinctGrids(searches)
+    .filter(({ grid }) => grid.score != null)
+    .map(({ grid }) => ({ name: `Grid's best, ${decimal(grid.score)}`, y: grid.score, dash: "dash" }));
+  const curves = (x, place, wholeX) =>
+    searches.some(({ curve }) => curve.length > 0)
+      ? chart({
+          label: `Best score against ${x}`,
+          x,
+          y: scoreName(searches[0].plan),
+          wholeX,
+          levels,
+          series: searches.map((search) => ({
+            name: search.letter,
+            legend: `${search.letter}\u2002${titleOf(search)}`,
+            colour: search.colour,
+            line: "hv",
+            symbol: "circle",
+            points: search.curve.map((step) => [place(step), step.score]),
+          })),
+        })
+      : h("p.placeholder", "No trial has finished.");
+
+  const isPaid = address().query.get("time") === "paid";
+  const seconds = isPaid ? "seconds_paid" : "seconds_alone";
+  const unit = timeUnit(Math.max(...searches.map((search) => search[seconds])));
+  const option = (text, time, isCurrent) =>
+    h("a", { href: linkWith({ time }), "aria-current": isCurrent && "true" }, text);
+  return [
+    card(
+      "Best against trials",
+      { hint: "Reused trials count, as if each search had run alone." },
+      curves("Trainings", (step) => step.trials, true),
+    ),
+    card(
+      "Best against runner time",
+      {
+        hint: isPaid ? "What the memo answered was free." : "As if each search had run alone.",
+        tools: h("div.switch", option("Alone", null, !isPaid), option("Paid", "paid", isPaid)),
+      },
+      curves(`Runner time (${unit.name})`, (step) => step[seconds] / unit.seconds, false),
+    ),
+  ];
+}
+
+export function costCard(searches) {
+  const shownIds = searches.map(({ id }) => id);
+  const grids = withDistinctGrids(searches).filter(
+    ({ grid }) => grid.seconds != null && !shownIds.includes(grid.search),
+  );
+  const longest = Math.max(...searches.map((each) => each.seconds_alone), ...grids.map(({ grid }) => grid.seconds));
+  const part = (kind, seconds) => h("i", { class: kind, "--share": seconds / (longest || 1) });
+
+  const searchBar = (search) =>
+    h(
+      "li",
+      { "--colour": `var(--${search.colour})` },
+      h("span.name", letterOf(search), titleOf(search)),
+      h("span.bar", part("paid", search.seconds_paid), part("saved", search.seconds_saved)),
+      h(
+        "span",
+        h("b", duration(search.seconds_alone)),
+        h("span.muted", ` alone · ${duration(search.seconds_paid)} paid`),
+      ),
+    );
+  const gridBar = ({ grid, letter }) =>
+    h(
+      "li",
+      { "--colour": "var(--muted)" },
+      h("span.name", `Whole grid of ${letter}`, grid.projected && tag("projected", "warn")),
+      h("span.bar", part(grid.projected ? "projected" : "paid", grid.seconds)),
+      h("span", h("b", duration(grid.seconds)), h("span.muted", ` for ${plural(grid.trials, "trial")}`)),
+    );
+  return card(
+    "Runner time",
+    { hint: "The whole bar is a search's cost with an empty memo. The pale part is what the memo saved." },
+    h("ul.costs", searches.map(searchBar), grids.map(gridBar)),
+  );
+}

@@ -1,0 +1,60 @@
+// What surrounds every view.
+
+import { Unreachable } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { address } from "../core/router.js";
+import { refresh } from "../core/signals.js";
+import { otherTheme, switchTheme } from "../core/theme.js";
+import { forgetToken, storedToken } from "../core/token.js";
+import { button, shortcut } from "../parts/widgets.js";
+
+const PLACES = [
+  ["/", "Searches", "s"],
+  ["/new", "New search", "n"],
+  ["/compare", "Compare", "c"],
+];
+
+export function frame(place, content, trouble) {
+  return [
+    h(
+      "header.masthead",
+      h("a.brand", { href: "#/" }, h("img", { src: "static/icon.svg", alt: "" }), "rewardtune"),
+      storedToken() && h("nav", { "aria-label": "Main" }, PLACES.map(placeLink)),
+      h(
+        "div.utilities",
+        h("a.quiet", { href: "docs" }, "API"),
+        button(`Use ${otherTheme()}`, switchTheme, { class: "quiet" }),
+        storedToken() && button("Sign out", signOut, { class: "quiet" }),
+      ),
+    ),
+    h("div.trouble", { role: "status" }, trouble && h("p", troubleText(trouble))),
+    h("main", { key: place, tabindex: -1 }, content),
+  ];
+}
+
+function placeLink([path, name, key]) {
+  const current = path === address().path && "page";
+  return h("a", { href: `#${path}`, "aria-current": current, ...shortcut(key) }, name);
+}
+
+function signOut() {
+  forgetToken();
+  refresh();
+}
+
+const troubleText = (trouble) =>
+  trouble instanceof Unreachable
+    ? `${trouble.message} This is what it last said. Reconnecting…`
+    : trouble.message;
+
+export const missingView = (message) => ({
+  title: () => "Not found",
+  load() {},
+  draw: () =>
+    h(
+      "section.card.lone",
+      h("h1", "Not found"),
+      h("p", message),
+      h("a", { href: "#/" }, "See all searches"),
+    ),
+});

@@ -1,0 +1,87 @@
+// Datasets and bases: their progress, and making new ones.
+
+import { post } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { count, decimal, plural, signed } from "../../core/format.js";
+import { isActive } from "../../core/searches.js";
+import { actionButton, ask } from "../../parts/dialog.js";
+import { field, nameInput, select, textIn } from "../../parts/fields.js";
+import { activity, button, card, status, syntheticTag } from "../../parts/widgets.js";
+
+const PRESETS = [
+  ["small", "small: trains on a CPU"],
+  ["paper", "paper: the paper's sizes, for a GPU"],
+  ["demo", "demo: for synthetic X-rays"],
+];
+
+export function datasetsCard(datasets, reload) {
+  const add = () =>
+    ask({
+      title: "Add a dataset",
+      text: "The server reads it from its own disk, and extracts the images' features.",
+      fields: [
+        field("Name", nameInput({ required: true })),
+        field("Path", h("input", { name: "path", required: true }), "A folder or an annotation file."),
+        field("Images", h("input", { name: "images" }), "Only if they are not in “images” beside it."),
+        field("Preset", select("preset", PRESETS)),
+      ],
+      verb: "Add",
+      submit: (data) => post("/datasets", filledIn(data)).then(reload),
+    });
+  const item = (dataset) =>
+    assetItem("datasets", dataset, dataset.synthetic, reload, ({ studies, ...rest }) => [
+      `${count(studies.train)} training, ${count(studies.val)} validation and ${count(studies.test)} test studies`,
+      plural(rest.vocabulary, "word"),
+      `a constant report scores ${decimal(rest.constant_report.validation.score)}`,
+    ]);
+  return card("Datasets", { tools: button("Add a dataset", add) }, list(datasets.map(item)));
+}
+
+export function basesCard(bases, datasets, reload) {
+  const ready = datasets.filter((dataset) => dataset.status === "finished");
+  const pretrain = () =>
+    ask({
+      title: "Pretrain a base",
+      text: "Trains a model with cross-entropy. Every trial of a search starts from it.",
+      fields: [
+        field("Name", nameInput({ required: true })),
+        field("Dataset", select("dataset", ready.map((dataset) => dataset.name))),
+        field("Preset", select("preset", [["", "the dataset's"], ...PRESETS])),
+      ],
+      verb: "Pretrain",
+      submit: (data) => post("/bases", filledIn(data)).then(reload),
+    });
+  const item = (base) => {
+    const isSynthetic = datasets.find((dataset) => dataset.name === base.dataset)?.synthetic;
+    return assetItem("bases", base, isSynthetic, reload, ({ settings, summary, validation }) => [
+      `${settings.model} on ${base.dataset}`,
+      plural(summary.parameters, "parameter"),
+      `Score ${decimal(validation.score)}`,
+      `image gain ${signed(validation.image_gain, 3)}`,
+    ]);
+  };
+  const tools = button("Pretrain a base", pretrain, { disabled: ready.length === 0 });
+  return card("Bases", { tools }, list(bases.map(item)));
+}
+
+const filledIn = (data) =>
+  Object.fromEntries([...data.keys()].map((name) => [name, textIn(data, name)]));
+
+const list = (items) => (items.length ? h("ul.assets", items) : h("p.muted", "None yet."));
+
+function assetItem(route, asset, isSynthetic, reload, summary) {
+  const cancel = () => post(`/${route}/${encodeURIComponent(asset.name)}/cancel`).then(reload);
+  return h(
+    "li",
+    { key: asset.name },
+    h(
+      "div.title",
+      h("b", asset.name),
+      isSynthetic && syntheticTag(),
+      h("div.actions.small", status(asset.status), isActive(asset) && actionButton("Cancel", cancel)),
+    ),
+    asset.status === "running" && activity(asset.activity),
+    asset.status === "finished" && h("p.hint", summary(asset).join(" · ")),
+    asset.error && h("p.cause", asset.error),
+  );
+}

@@ -1,0 +1,25 @@
+// What a launch would cost.
+
+import { h } from "../../core/dom.js";
+import { count, duration, plural, range } from "../../core/format.js";
+import { facts, figure, planTags } from "../../parts/widgets.js";
+
+export function estimateSummary(estimate) {
+  const bounds = (name, format) =>
+    range(format(estimate[`fewest_${name}`]), format(estimate[`most_${name}`]));
+  const basis = estimate.measured ? "this recipe's stored trials" : "the base's pretraining";
+  return [
+    figure("New trainings", bounds("trainings", count), "What the memo holds is not trained again."),
+    figure(
+      "Expected time",
+      bounds("seconds", duration),
+      `Projected from ${basis}, on ${plural(estimate.workers, "worker")}.`,
+    ),
+    facts(
+      [estimate.plan.blend ? "Trials, with blends" : "Trials", bounds("trials", count)],
+      ["One training", duration(estimate.seconds_per_training)],
+      ["Whole grid", plural(estimate.grid_size, "combination")],
+    ),
+    h("div.title", planTags(estimate.plan)),
+  ];
+}

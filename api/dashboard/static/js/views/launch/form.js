@@ -1,0 +1,149 @@
+// The launch form's fields, and the request that they make.
+
+import { h } from "../../core/dom.js";
+import { METRICS } from "../../core/format.js";
+import * as fields from "../../parts/fields.js";
+import { card, column, table } from "../../parts/widgets.js";
+
+const { choice, field, numberIn, numberInput, select, textIn } = fields;
+
+const STRATEGIES = [
+  ["greedy", "Greedy", "The paper's search: finds the most influential weight, fixes it, repeats."],
+  ["guided", "Guided", "Fits a model to all scores, the memo's too, and needs fewer trainings."],
+  ["grid", "Grid", "Every combination. The yardstick, for small spaces."],
+];
+const WEIGHT = { min: 1, max: 100 };
+
+/** `data` is what the form holds now, and `plan` the server's last reading of it. */
+export function launchFields(bases, data, plan) {
+  const strategy = data.get("strategy");
+  const defaultTrials = plan?.strategy === strategy && !textIn(data, "max_trials") && plan.max_trials;
+  return [
+    card(
+      "Model and strategy",
+      {},
+      h(
+        "div.fields",
+        field("Base", select("base", bases.map((base) => base.name))),
+        field("Name", fields.nameInput({ placeholder: "optional" })),
+        field("Seed", numberInput("seed", { min: 0, max: 999_999, placeholder: 0 })),
+      ),
+      h(
+        "div.fields.options",
+        { role: "radiogroup", "aria-label": "Strategy" },
+        STRATEGIES.map(([value, name, hint], at) =>
+          choice(name, hint, { type: "radio", name: "strategy", value, checked: at === 0 }),
+        ),
+      ),
+      choice(
+        "Search on blends",
+        "Train one expert per metric, score combinations by mixing the experts, and train only the best few.",
+        { name: "blend" },
+      ),
+      choice("Start cold", "Guided ignores what the memo already holds, as a fair comparison needs.", {
+        name: "cold",
+        disabled: strategy !== "guided",
+      }),
+    ),
+    card(
+      "Weights and objective",
+      { hint: "Leave the objective empty to maximise the Score, the sum of all seven on validation." },
+      metricsTable(data),
+      h(
+        "div.fields",
+        field("Largest weight", numberInput("max_weight", { ...WEIGHT, value: 5, required: true })),
+        choice("Allow zero", "A searched metric may drop out of the reward.", { name: "allow_zero" }),
+      ),
+    ),
+    card("Budget and verdict", {}, h("div.fields", fields.budgetFields(null, defaultTrials || null))),
+    plan &&
+      h(
+        "details.card",
+        h("summary", h("h2", "Recipe"), h("span.hint", "Override the base's preset")),
+        h("div.fields.many", Object.entries(settingsOf(plan)).map(settingField)),
+      ),
+  ];
+}
+
+export const settingsOf = ({ training }) => ({ ...training.recipe, ...training.decoding });
+
+function metricsTable(data) {
+  const row = (name, cell) =>
+    h("tr", h("th", { scope: "row" }, name), [...METRICS].map((metric) => h("td", cell(...metric))));
+  const roles = [["search", "search"], ["fixed", "fix"], ["off", "off"]];
+  return table(
+    "weights",
+    h("tr", h("td"), [...METRICS.values()].map((name) => column(name))),
+    h(
+      "tbody.inputs",
+      row("Weight", (key, name) =>
+        select(`role.${key}`, roles, "search", { "aria-label": `Weight of ${name}` }),
+      ),
+      row("Fixed at", (key, name) =>
+        numberInput(`fixed.${key}`, {
+          ...WEIGHT,
+          value: 1,
+          required: true,
+          disabled: data.get(`role.${key}`) !== "fixed",
+          "aria-label": `Fixed value of ${name}`,
+        }),
+      ),
+      row("Objective", (key, name) =>
+        numberInput(`objective.${key}`, { step: "any", "aria-label": `${name} in the objective` }),
+      ),
+    ),
+  );
+}
+
+function settingField([key, value]) {
+  const name = `recipe.${key}`;
+  const controls = {
+    boolean: () => select(name, [["", "as the preset"], "true", "false"]),
+    number: () => numberInput(name, { step: "any", min: 0, placeholder: value }),
+    string: () => h("input", { name, placeholder: value }),
+  };
+  return field(key, (controls[typeof value] ?? controls.string)());
+}
+
+/** Either {request}, or {problem} for what there is no need to ask the server about. */
+export function requestIn(form) {
+  const invalid = form.querySelector("input:invalid");
+  if (invalid) {
+    const label = invalid.ariaLabel ?? invalid.labels[0].textContent;
+    return { problem: `${label}: ${invalid.validationMessage}` };
+  }
+  const data = new FormData(form);
+  const group = (prefix, read) =>
+    Object.fromEntries(
+      [...data.keys()]
+        .filter((name) => name.startsWith(prefix) && textIn(data, name))
+        .map((name) => [name.slice(prefix.length), read(data, name)]),
+    );
+  const roles = group("role.", textIn);
+  const metrics = Object.keys(roles).filter((metric) => roles[metric] !== "off");
+  const fixed = group("fixed.", numberIn);
+  const objective = group("objective.", numberIn);
+  if (metrics.length === 0) return { problem: "Choose at least one metric to weigh." };
+  const request = {
+    name: textIn(data, "name"),
+    base: data.get("base"),
+    strategy: data.get("strategy"),
+    seed: numberIn(data, "seed"),
+    blend: data.has("blend"),
+    cold: data.has("cold"),
+    metrics,
+    fixed,
+    max_weight: numberIn(data, "max_weight"),
+    allow_zero: data.has("allow_zero"),
+    objective: Object.keys(objective).length > 0 ? objective : undefined,
+    recipe: group("recipe.", settingIn),
+    ...fields.budgetIn(data),
+  };
+  return { request };
+}
+
+function settingIn(data, name) {
+  const text = textIn(data, name);
+  if (text === "true" || text === "false") return text === "true";
+  return Number.isNaN(Number(text)) ? text : Number(text);
+}

@@ -1,0 +1,60 @@
+// The best score so far, over the trials that it was chosen from.
+
+import { h } from "../../core/dom.js";
+import { trialLink } from "../../core/router.js";
+import { scoreName } from "../../core/searches.js";
+import { chart } from "../../parts/chart.js";
+import { baselineLevels } from "../../parts/evaluations.js";
+import { card } from "../../parts/widgets.js";
+
+const KINDS = [
+  { name: "Trial", colour: "faint", symbol: "circle" },
+  { name: "Expert", colour: "blend", symbol: "circle-open" },
+  { name: "Fresh seed", colour: "warn", symbol: "circle-open" },
+  { name: "Collapsed", colour: "bad", symbol: "x" },
+];
+const KIND_OF_STAGE = { experts: "Expert", confirmation: "Fresh seed" };
+
+export function curveCard(search, analysis, trials) {
+  const { plan, baselines } = search;
+  const best = {
+    name: "Best so far",
+    colour: "accent",
+    line: "hv",
+    symbol: analysis?.curve.length === 1 ? "circle" : undefined,
+    points: analysis?.curve.map((step) => [step.trials, step.score]) ?? [],
+  };
+  const series = [...dots(search, trials), best];
+  return card(
+    "Best so far",
+    { hint: plan.blend && "Trainings only: a blend never sets the best." },
+    series.some(({ points }) => points.length > 0)
+      ? chart({
+          label: "The best score so far, against the number of trials",
+          x: plan.training ? "Trainings, reused ones too" : "Trials",
+          y: scoreName(plan),
+          series,
+          levels: baselines ? baselineLevels(baselines.base_score, baselines.constant_report_score) : [],
+        })
+      : h("p.placeholder", "The curve starts with the first finished trial."),
+  );
+}
+
+/** Single trials are drawn only when the table's page holds them all. */
+function dots(search, page) {
+  if (!page || page.items.length < page.total) return [];
+  const trainings = page.items
+    .filter((trial) => trial.status === "finished" && trial.stage !== "blends")
+    .sort((a, b) => a.number - b.number)
+    .map((trial, at) => ({ ...trial, place: at + 1 }));
+  const kindOf = (trial) => (trial.collapsed ? "Collapsed" : (KIND_OF_STAGE[trial.stage] ?? "Trial"));
+  return KINDS.map((kind) => {
+    const own = trainings.filter((trial) => kindOf(trial) === kind.name);
+    return {
+      ...kind,
+      points: own.map((trial) => [trial.place, trial.score]),
+      labels: own.map((trial) => `Trial ${trial.number}`),
+      links: own.map((trial) => trialLink(search.id, trial.number)),
+    };
+  });
+}

@@ -1,0 +1,33 @@
+// All that was fixed when a search was launched.
+
+import { h } from "../../core/dom.js";
+import { count, duration, metricName } from "../../core/format.js";
+import { objectiveText } from "../../core/searches.js";
+import { facts } from "../../parts/widgets.js";
+import { settingsOf } from "../launch/form.js";
+
+export function planCard(plan) {
+  const { training } = plan;
+  const values = (list) => (list.length === 1 ? `fixed at ${list[0]}` : list.join(", "));
+  const group = (title, ...rows) => h("div", h("h3", title), facts(...rows));
+  return h(
+    "details.card",
+    h("summary", h("h2", "Settings"), h("span.hint", "The space, the budget and the recipe")),
+    h(
+      "div.thirds",
+      group("Space", ...Object.entries(plan.space).map(([name, list]) => [metricName(name), values(list)])),
+      group(
+        "Search",
+        training && ["Dataset", training.dataset],
+        training && ["Base", training.base],
+        ["Objective", plan.objective ? objectiveText(plan.objective) : "Score"],
+        ["Seed", plan.seed],
+        ["Most trials", plan.max_trials ? count(plan.max_trials) : "no limit"],
+        ["Most runner time", plan.max_seconds ? duration(plan.max_seconds) : "no limit"],
+        training && ["Fresh seeds", plan.confirm ?? "none"],
+      ),
+      training &&
+        group("Recipe", ...Object.entries(settingsOf(plan)).map(([name, value]) => [name, String(value)])),
+    ),
+  );
+}

@@ -1,0 +1,87 @@
+// One search: its answer and cost first, then how it got there.
+
+import { get, getPage } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { moment, weightsText } from "../../core/format.js";
+import { LivePage, Remote } from "../../core/remote.js";
+import { compareLink, pageInAddress, trialLink } from "../../core/router.js";
+import { describe, isActive, progressText, titleOf, trialsDone } from "../../core/searches.js";
+import { exportButtons, steeringButtons } from "../../parts/actions.js";
+import * as ui from "../../parts/widgets.js";
+import { answerCard, blendCard, costCard, modelsCard } from "./answer.js";
+import { curveCard } from "./curve.js";
+import { effectsCard } from "./effects.js";
+import { planCard } from "./plan.js";
+import { roundsCard } from "./rounds.js";
+import { trialQuery, trialsCard } from "./trials.js";
+
+const ROUNDS_PER_PAGE = 18;
+
+export function searchView(id) {
+  const path = `/searches/${id}`;
+  const [remote, analysis, rounds] = [new Remote(), new Remote(), new Remote()];
+  const trials = new LivePage(`${path}/trials`, "number");
+
+  async function load() {
+    await remote.fetch(() => get(path));
+    const search = remote.value;
+    if (!search) return;
+    const roundQuery = pageInAddress("rounds", ROUNDS_PER_PAGE);
+    await Promise.all([
+      trials.follow(trialQuery(), search.revision),
+      (analysis.isRested || !isActive(search)) &&
+        analysis.sync(`${trialsDone(search)} ${search.status}`, () => get(`${path}/analysis`)),
+      // A grid decides nothing, and its rounds only repeat its trials.
+      search.plan.strategy !== "grid" &&
+        rounds.sync(`${search.revision} ${roundQuery.offset}`, () => getPage(`${path}/rounds`, roundQuery)),
+    ]);
+  }
+
+  function draw() {
+    const search = remote.value;
+    if (!search) return ui.loading();
+    return [
+      ui.heading(
+        [["Searches", "#/"]],
+        titleOf(search),
+        [ui.status(search.status), ui.planTags(search.plan)],
+        [`${describe(search.plan)} · ${moment(search.created_at)} · `, h("code", id)],
+        steeringButtons(search),
+        h("a.button", { href: compareLink([id]) }, "Compare"),
+        exportButtons(`search-${id}`, `${path}/export`),
+      ),
+      search.all_collapsed && ui.notice("bad", ui.prose(search.notes[0])),
+      search.error && ui.notice("bad", h("b", "The search failed."), h("p.cause", search.error)),
+      isActive(search) && runningCard(search),
+      h("div.lead", answerCard(search), costCard(search)),
+      search.best_blend && blendCard(search),
+      h("div.halves", curveCard(search, analysis.value, trials.value), effectsCard(search, analysis.value)),
+      rounds.value?.total > 0 && roundsCard(search, rounds.value),
+      search.baselines && modelsCard(search),
+      trials.value?.total > 0 && trialsCard(search, trials.value),
+      planCard(search.plan),
+    ];
+  }
+
+  return { title: () => (remote.value ? titleOf(remote.value) : "Search"), load, draw };
+}
+
+function runningCard(search) {
+  const isBlend = (trial) => search.plan.blend && !trial.activity;
+  const item = (trial) =>
+    h(
+      "li",
+      { key: trial.number },
+      h("a", { href: trialLink(search.id, trial.number) }, `Trial ${trial.number}`),
+      h("span.muted", weightsText(trial.weights)),
+      isBlend(trial) ? h("span.muted", "Being blended, or waiting to train") : ui.activity(trial.activity),
+    );
+  return ui.card(
+    "In progress",
+    { tools: h("span.muted", progressText(search)) },
+    ui.progressBar("Trials done", trialsDone(search), search.most_trials),
+    search.running.length > 0
+      ? h("ul.running", search.running.map(item))
+      : h("p.muted", "No trial is running: the search is starting, deciding, or waiting its turn."),
+  );
+}

@@ -1,0 +1,137 @@
+// One trial: its scores, how its training went, and what it writes.
+
+import { get, getPage } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { decimal, duration } from "../core/format.js";
+import { Remote } from "../core/remote.js";
+import { pageInAddress, searchLink, trialLink } from "../core/router.js";
+import { scoreName, titleOf } from "../core/searches.js";
+import { chart } from "../parts/chart.js";
+import { baselineLevels, baselineModels, evaluationTable } from "../parts/evaluations.js";
+import * as ui from "../parts/widgets.js";
+import { xray } from "../parts/xray.js";
+import { rawWeights } from "./search/answer.js";
+import { trialTags } from "./search/trials.js";
+
+const REPORTS_PER_PAGE = 6;
+
+export function trialView(id, number) {
+  const path = `/searches/${id}`;
+  const [remoteSearch, detail, reports] = [new Remote(), new Remote(), new Remote()];
+
+  async function fetchDetail() {
+    const [trial, { total }] = await Promise.all([
+      get(`${path}/trials/${number}`),
+      getPage(`${path}/trials`, { limit: 1 }),
+    ]);
+    return { trial, total };
+  }
+
+  async function load() {
+    await remoteSearch.fetch(() => get(path));
+    const search = remoteSearch.value;
+    if (!search) return;
+    await detail.sync(search.revision, fetchDetail);
+    if (detail.value?.trial.status !== "finished" || !search.plan.training) return;
+    const query = pageInAddress("page", REPORTS_PER_PAGE);
+    // The best blends write their reports only as the search ends.
+    await reports.sync(`${query.offset} ${search.status}`, () =>
+      getPage(`${path}/trials/${number}/reports`, query),
+    );
+  }
+
+  function draw() {
+    if (!detail.value) return ui.loading();
+    const [search, { trial, total }] = [remoteSearch.value, detail.value];
+    const running = search.running.find((each) => each.number === trial.number);
+    const neighbour = (text, to, key) =>
+      to >= 1 && to <= total && h("a.button", { key, href: trialLink(id, to), ...ui.shortcut(key) }, text);
+    return [
+      ui.heading(
+        [["Searches", "#/"], [titleOf(search), searchLink(id)]],
+        `Trial ${trial.number}`,
+        [trialTags(search, trial), search.plan.training?.synthetic && ui.syntheticTag()],
+        null,
+        neighbour("Previous trial", trial.number - 1, "k"),
+        neighbour("Next trial", trial.number + 1, "j"),
+      ),
+      trial.error && ui.notice("bad", h("b", "The trial failed."), h("p.cause", trial.error)),
+      running && trial.stage !== "blends" && ui.card("In progress", {}, ui.activity(running.activity)),
+      summaryCard(search, trial),
+      trial.training && curves(search, trial.training),
+      reports.value?.total > 0 && reportsCard(reports.value),
+    ];
+  }
+
+  return { title: () => `Trial ${number}`, load, draw };
+}
+
+function summaryCard({ plan, baselines }, trial) {
+  const isBlend = trial.stage === "blends";
+  const models = [[isBlend ? "This blend" : "This trial", trial], ...baselineModels(baselines)];
+  const paid = trial.source === "reused" && `This search paid ${duration(trial.seconds_paid)}`;
+  return ui.card(
+    isBlend ? "Blended combination" : "Weights",
+    {
+      class: isBlend && "blend",
+      hint: isBlend && "No model was trained on these weights: a mix of the experts stands in for one.",
+    },
+    h(
+      "div.answer",
+      ui.tiles(trial.weights),
+      h(
+        "div.figures",
+        ui.figure(scoreName(plan), decimal(trial.score)),
+        trial.status === "finished" && ui.figure("Runner time", duration(trial.seconds), paid),
+        plan.training && ui.figure("Seed", trial.seed),
+      ),
+    ),
+    trial.training && plan.training.recipe.scale_advantages && rawWeights(trial.training.raw_weights),
+    trial.validation && evaluationTable(models, ["validation"]),
+  );
+}
+
+function curves({ baselines }, training) {
+  const curve = (title, hint, y, points, more) => {
+    const series = { name: y, colour: "accent", line: "linear", symbol: more.symbol };
+    series.points = points.map(({ step, value }) => [step, value]);
+    const drawing = chart({ label: `${title} by step`, x: "Step", y, series: [series], ...more });
+    return ui.card(title, { hint }, points.length ? drawing : h("p.placeholder", "None was recorded."));
+  };
+  const levels = baselines
+    ? baselineLevels(baselines.base.validation.score, baselines.constant_report.validation.score)
+    : [];
+  return h(
+    "div.halves",
+    curve("Reward", "Of the reports sampled in training.", "Reward", training.reward_curve, {}),
+    curve("Validation", "At each checkpoint.", "Score", training.validation_curve, {
+      symbol: "circle",
+      levels,
+    }),
+  );
+}
+
+function reportsCard(page) {
+  const item = ({ study, reference, candidate, images }) =>
+    h(
+      "li",
+      { key: study },
+      h(
+        "div",
+        h("div.xrays", images.map((route, view) => xray(route, `X-ray ${view + 1} of study ${study}`))),
+        h("p.hint", study),
+      ),
+      h("div", h("h3", "Generated"), h("p", markedAgainst(candidate, reference))),
+      h("div", h("h3", "Reference"), h("p", markedAgainst(reference, candidate))),
+    );
+  return ui.card(
+    "Reports",
+    { hint: "Validation studies. Marked words are missing from the other report.", tools: ui.pager("page", page) },
+    h("ul.reports", page.items.map(item)),
+  );
+}
+
+function markedAgainst(text, other) {
+  const shared = new Set(other.split(" "));
+  return text.split(" ").map((word) => [shared.has(word) ? word : h("mark", word), " "]);
+}
