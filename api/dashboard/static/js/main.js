@@ -40,7 +40,8 @@ function draw() {
 
 async function update() {
   const place = storedToken() ? address().path : "sign-in";
-  if (place !== shown?.place) {
+  const leftMissingPage = shown?.missingAt && shown.missingAt !== location.hash;
+  if (place !== shown?.place || leftMissingPage) {
     const view = storedToken() ? viewAt(place) : signInView(trouble?.status === 401);
     shown = { place, view };
     trouble = null;
@@ -56,9 +57,11 @@ async function update() {
     failure = error;
   }
   if (current !== shown) return;
-  trouble = failure;
+  trouble = failure?.status === 404 ? null : failure;
   if (failure?.status === 401) return update();
-  if (failure?.status === 404) [shown.view, trouble] = [missingView(failure.message), null];
+  if (failure?.status === 404) {
+    shown = { place, view: missingView(failure.message), missingAt: location.hash };
+  }
   draw();
 }
 

@@ -2,7 +2,7 @@
 
 import { forgetToken, storedToken } from "./token.js";
 
-const ROOT = "api/v1";
+const ROOT = "/api/v1";
 // A connection that hangs, as a dropped tunnel does, must not stop the polling for good.
 const PATIENCE_MS = 60_000;
 
@@ -16,12 +16,12 @@ export class Refused extends Error {
 
 export class Unreachable extends Error {}
 
-async function call(path, { query, body, method = "GET", as = "json" } = {}) {
+async function call(route, { query, body, method = "GET", as = "json" } = {}) {
   const token = storedToken();
   const search = query ? `?${new URLSearchParams(query)}` : "";
   let response, content;
   try {
-    response = await fetch(`${ROOT}${path}${search}`, {
+    response = await fetch(`.${route}${search}`, {
       method,
       headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
       body: body && JSON.stringify(body),
@@ -40,18 +40,21 @@ async function call(path, { query, body, method = "GET", as = "json" } = {}) {
   throw new Refused(response.status, detail);
 }
 
-export const get = async (path, query) => (await call(path, { query })).content;
-export const post = async (path, body) => (await call(path, { method: "POST", body })).content;
+export const get = async (path, query) => (await call(ROOT + path, { query })).content;
+export const post = async (path, body) =>
+  (await call(ROOT + path, { method: "POST", body })).content;
 
 export async function getPage(path, query) {
-  const { content, headers } = await call(path, { query });
+  const { content, headers } = await call(ROOT + path, { query });
   return { ...query, items: content, total: Number(headers.get("X-Total-Count")) };
 }
 
 export const getEvery = (path) => get(path, { limit: 1000 });
 
+export const getSchemas = async () => (await call("/openapi.json")).content.components.schemas;
+
 /** A link cannot carry the token, so files come as blobs. The caller revokes the URL. */
 export async function getFileUrl(path, query) {
-  const { content } = await call(path.replace(`/${ROOT}`, ""), { query, as: "blob" });
+  const { content } = await call(path.startsWith(ROOT) ? path : ROOT + path, { query, as: "blob" });
   return URL.createObjectURL(content);
 }

@@ -55,7 +55,8 @@ function patch(shown, child) {
     return { node };
   }
   const node = shown?.node ?? document.createElement(child.selector.split(".")[0]);
-  patchChildren(node, child.children);
+  // A custom element fills itself.
+  if (!node.localName.includes("-")) patchChildren(node, child.children);
   for (const name of Object.keys({ ...shown?.props, ...child.props })) {
     const value = child.props[name];
     if (name !== "key" && value !== shown?.props[name]) setProp(node, name, value);

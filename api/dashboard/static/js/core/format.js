@@ -21,7 +21,8 @@ export const decimal = (value, digits = 4) =>
 
 export const signed = (value, digits = 4) => (value > 0 ? "+" : "") + decimal(value, digits);
 export const count = (value) => value.toLocaleString("en-US");
-export const plural = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
+export const plural = (value, one, many = `${one}s`) =>
+  `${count(value)} ${value === 1 ? one : many}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const range = (low, high) => (low === high ? low : `${low} to ${high}`);
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
@@ -47,8 +48,3 @@ export function duration(seconds) {
 
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 export const moment = (iso) => MOMENT.format(new Date(iso));
-
-export const weightsText = (weights) =>
-  Object.entries(weights)
-    .map(([name, weight]) => `${metricName(name)}\u00a0${weight}`)
-    .join(" · ");

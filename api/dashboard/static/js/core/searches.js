@@ -19,6 +19,8 @@ export function describe(plan) {
   return `${capitalised(plan.strategy)} on ${plan.blend ? "blends of " : ""}${subject}`;
 }
 
+export const settingsOf = ({ training }) => ({ ...training.recipe, ...training.decoding });
+
 export const trialsDone = ({ cost }) => cost.trained + cost.reused + cost.blended + cost.failed;
 
 export function progressText(search) {

@@ -16,9 +16,9 @@ export function switchTheme() {
 }
 
 function apply() {
-  document.documentElement.style.colorScheme = theme();
+  document.documentElement.style.colorScheme = localStorage.getItem(KEY) ?? "";
   redraw();
 }
 
-systemIsDark.addEventListener("change", apply);
+systemIsDark.addEventListener("change", redraw);
 apply();

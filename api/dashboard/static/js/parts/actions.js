@@ -34,7 +34,10 @@ export const exportButtons = (fileName, path, query) =>
   ["csv", "json"].map((format) =>
     actionButton(`Export ${format.toUpperCase()}`, async () => {
       const href = await getFileUrl(path, { ...query, format });
-      Object.assign(document.createElement("a"), { href, download: `${fileName}.${format}` }).click();
+      Object.assign(document.createElement("a"), {
+        href,
+        download: `${fileName}.${format}`,
+      }).click();
       URL.revokeObjectURL(href);
     }),
   );

@@ -12,7 +12,9 @@ export function chart({ label, x, y, series, levels = [], wholeX = true }) {
   series = series.filter(({ points }) => points.length > 0);
   const drawing = JSON.stringify({ x, y, series, levels, wholeX, theme: theme() });
   const keys = [
-    ...series.map((each) => key(each.legend ?? each.name, each.colour, each.line ? "solid" : each.symbol)),
+    ...series.map((each) =>
+      key(each.legend ?? each.name, each.colour, each.line ? "solid" : each.symbol),
+    ),
     ...levels.map(({ name, dash }) => key(name, "muted", dash)),
   ];
   return h(
@@ -62,7 +64,7 @@ class PlotlyChart extends HTMLElement {
 
   async #draw() {
     const plotly = await loadPlotly();
-    const wanted = `${this.clientWidth} ${this.#drawing}`;
+    const wanted = `${this.clientWidth} ${this.clientHeight} ${this.#drawing}`;
     if (!this.clientWidth || wanted === this.#drawn) return;
     const isFirst = !this.#drawn;
     this.#drawn = wanted;
@@ -104,6 +106,7 @@ class PlotlyChart extends HTMLElement {
       gridcolor: rule,
       linecolor: rule,
       zeroline: false,
+      ticklabelstandoff: 6,
       automargin: true,
     });
     const furthest = Math.max(...series.map(({ points }) => points.at(-1)[0]));
@@ -126,7 +129,7 @@ class PlotlyChart extends HTMLElement {
         rangemode: "tozero",
         ...(wholeX && { tickformat: ",d", dtick: furthest < 8 ? 1 : undefined }),
       },
-      yaxis: { ...axis(y), nticks: 7 },
+      yaxis: { ...axis(y), nticks: 7, showline: false },
       shapes: levels.map((level) => ({
         type: "line",
         layer: "below",

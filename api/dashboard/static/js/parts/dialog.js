@@ -49,7 +49,10 @@ export function actionButton(label, action, props) {
       await action();
     } catch (error) {
       const dialog = open(label);
-      const close = h("div.actions", button("Close", () => dialog.close()));
+      const close = h(
+        "div.actions",
+        button("Close", () => dialog.close()),
+      );
       render(dialog, h("form", h("h2", `${label} failed`), notice("bad", error.message), close));
       dialog.showModal();
     }

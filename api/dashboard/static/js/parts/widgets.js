@@ -88,12 +88,21 @@ export function tiles(values, format = String) {
   );
 }
 
+/** Named weights within a line of text. */
+export const weightList = (weights, format = String) =>
+  h(
+    "span.weights",
+    Object.entries(weights).map(([name, weight]) => [
+      h("span", metricName(name), " ", h("b", format(weight))),
+      " ",
+    ]),
+  );
+
 /** A value and its interval, on a scale from -reach to reach. */
 export function intervalBar(value, [low, high], reach) {
   const place = (number) => 0.5 + number / (2 * reach || 1);
   const props = { "--at": place(value), "--low": place(low), "--high": place(high) };
-  const tone = low > 0 ? "good" : high < 0 ? "bad" : null;
-  return h("span.interval", { "aria-hidden": "true", class: tone, ...props }, h("i"), h("b"));
+  return h("span.interval", { "aria-hidden": "true", ...props }, h("i"), h("b"));
 }
 
 /** How far a running trial, import or pretraining has come. */

@@ -44,7 +44,7 @@ function signOut() {
 
 const troubleText = (trouble) =>
   trouble instanceof Unreachable
-    ? `${trouble.message} This is what it last said. Reconnecting…`
+    ? `${trouble.message} What you see may be out of date. Reconnecting…`
     : trouble.message;
 
 export const missingView = (message) => ({

@@ -29,7 +29,12 @@ export function signInView(wasRefused) {
         "form.card.lone",
         { onsubmit: submit },
         h("h1", "Sign in"),
-        h("p", prose("Open the link that `rewardtune serve` printed, or paste what `rewardtune token` prints.")),
+        h(
+          "p",
+          prose(
+            "Open the link that `rewardtune serve` printed, or paste what `rewardtune token` prints.",
+          ),
+        ),
         wasRefused && notice("bad", "The server did not accept that token."),
         field("Token", h("input", token)),
         h("button.primary", "Sign in"),

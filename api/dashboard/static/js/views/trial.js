@@ -45,10 +45,15 @@ export function trialView(id, number) {
     const [search, { trial, total }] = [remoteSearch.value, detail.value];
     const running = search.running.find((each) => each.number === trial.number);
     const neighbour = (text, to, key) =>
-      to >= 1 && to <= total && h("a.button", { key, href: trialLink(id, to), ...ui.shortcut(key) }, text);
+      to >= 1 &&
+      to <= total &&
+      h("a.button", { key, href: trialLink(id, to), ...ui.shortcut(key) }, text);
     return [
       ui.heading(
-        [["Searches", "#/"], [titleOf(search), searchLink(id)]],
+        [
+          ["Searches", "#/"],
+          [titleOf(search), searchLink(id)],
+        ],
         `Trial ${trial.number}`,
         [trialTags(search, trial), search.plan.training?.synthetic && ui.syntheticTag()],
         null,
@@ -56,7 +61,9 @@ export function trialView(id, number) {
         neighbour("Next trial", trial.number + 1, "j"),
       ),
       trial.error && ui.notice("bad", h("b", "The trial failed."), h("p.cause", trial.error)),
-      running && trial.stage !== "blends" && ui.card("In progress", {}, ui.activity(running.activity)),
+      running &&
+        trial.stage !== "blends" &&
+        ui.card("In progress", {}, ui.activity(running.activity)),
       summaryCard(search, trial),
       trial.training && curves(search, trial.training),
       reports.value?.total > 0 && reportsCard(reports.value),
@@ -74,7 +81,8 @@ function summaryCard({ plan, baselines }, trial) {
     isBlend ? "Blended combination" : "Weights",
     {
       class: isBlend && "blend",
-      hint: isBlend && "No model was trained on these weights: a mix of the experts stands in for one.",
+      hint:
+        isBlend && "No model was trained on these weights: a mix of the experts stands in for one.",
     },
     h(
       "div.answer",
@@ -86,29 +94,50 @@ function summaryCard({ plan, baselines }, trial) {
         plan.training && ui.figure("Seed", trial.seed),
       ),
     ),
-    trial.training && plan.training.recipe.scale_advantages && rawWeights(trial.training.raw_weights),
+    trial.training &&
+      plan.training.recipe.scale_advantages &&
+      rawWeights(trial.training.raw_weights),
     trial.validation && evaluationTable(models, ["validation"]),
   );
 }
 
 function curves({ baselines }, training) {
-  const curve = (title, hint, y, points, more) => {
-    const series = { name: y, colour: "accent", line: "linear", symbol: more.symbol };
-    series.points = points.map(({ step, value }) => [step, value]);
-    const drawing = chart({ label: `${title} by step`, x: "Step", y, series: [series], ...more });
-    return ui.card(title, { hint }, points.length ? drawing : h("p.placeholder", "None was recorded."));
-  };
-  const levels = baselines
-    ? baselineLevels(baselines.base.validation.score, baselines.constant_report.validation.score)
-    : [];
+  const pointsOf = (curve) => curve.map(({ step, value }) => [step, value]);
+  const rewards = pointsOf(training.reward_curve);
+  const reward = chart({
+    label: "Reward by step",
+    x: "Step",
+    y: "Reward",
+    series: [
+      { name: "Reward", colour: "edge", line: "linear", points: rewards },
+      { name: "Moving mean", colour: "accent", line: "linear", points: movingMean(rewards) },
+    ],
+  });
+  const scores = pointsOf(training.validation_curve);
+  const validation = chart({
+    label: "Validation Score by step",
+    x: "Step",
+    y: "Score",
+    series: [
+      { name: "Checkpoint", colour: "accent", line: "linear", symbol: "circle", points: scores },
+    ],
+    levels: baselines
+      ? baselineLevels(baselines.base.validation.score, baselines.constant_report.validation.score)
+      : [],
+  });
   return h(
     "div.halves",
-    curve("Reward", "Of the reports sampled in training.", "Reward", training.reward_curve, {}),
-    curve("Validation", "At each checkpoint.", "Score", training.validation_curve, {
-      symbol: "circle",
-      levels,
-    }),
+    ui.card("Reward", { hint: "Of the reports sampled in training." }, reward),
+    ui.card("Validation", { hint: "At each of the recipe's checkpoints." }, validation),
   );
+}
+
+function movingMean(points) {
+  const reach = Math.ceil(points.length / 10);
+  return points.map(([step], at) => {
+    const near = points.slice(Math.max(0, at - reach), at + reach + 1);
+    return [step, near.reduce((sum, [, value]) => sum + value, 0) / near.length];
+  });
 }
 
 function reportsCard(page) {
@@ -118,7 +147,10 @@ function reportsCard(page) {
       { key: study },
       h(
         "div",
-        h("div.xrays", images.map((route, view) => xray(route, `X-ray ${view + 1} of study ${study}`))),
+        h(
+          "div.xrays",
+          images.map((route, view) => xray(route, `X-ray ${view + 1} of study ${study}`)),
+        ),
         h("p.hint", study),
       ),
       h("div", h("h3", "Generated"), h("p", markedAgainst(candidate, reference))),
@@ -126,7 +158,10 @@ function reportsCard(page) {
     );
   return ui.card(
     "Reports",
-    { hint: "Validation studies. Marked words are missing from the other report.", tools: ui.pager("page", page) },
+    {
+      hint: "Validation studies. Marked words are missing from the other report.",
+      tools: ui.pager("page", page),
+    },
     h("ul.reports", page.items.map(item)),
   );
 }

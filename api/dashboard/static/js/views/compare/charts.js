@@ -7,17 +7,27 @@ import { scoreName, titleOf } from "../../core/searches.js";
 import { chart } from "../../parts/chart.js";
 import { card, tag } from "../../parts/widgets.js";
 
+// In longest searches. A whole grid can cost thousands of them, which would flatten their bars.
+const LONGEST_GRID_BAR = 4;
+
 export const letterOf = ({ letter, colour }) =>
   h("span.letter", { "--colour": `var(--${colour})` }, letter);
 
 /** The searches that each stand for a different grid. */
 const withDistinctGrids = (searches) =>
-  searches.filter(({ grid }, at) => !grid.search || searches.findIndex((other) => other.grid.search === grid.search) === at);
+  searches.filter(
+    ({ grid }, at) =>
+      !grid.search || searches.findIndex((other) => other.grid.search === grid.search) === at,
+  );
 
 export function curveCards(searches) {
   const levels = withDistinctGrids(searches)
     .filter(({ grid }) => grid.score != null)
-    .map(({ grid }) => ({ name: `Grid's best, ${decimal(grid.score)}`, y: grid.score, dash: "dash" }));
+    .map(({ grid }) => ({
+      name: `Grid's best, ${decimal(grid.score)}`,
+      y: grid.score,
+      dash: "dash",
+    }));
   const curves = (x, place, wholeX) =>
     searches.some(({ curve }) => curve.length > 0)
       ? chart({
@@ -64,8 +74,10 @@ export function costCard(searches) {
   const grids = withDistinctGrids(searches).filter(
     ({ grid }) => grid.seconds != null && !shownIds.includes(grid.search),
   );
-  const longest = Math.max(...searches.map((each) => each.seconds_alone), ...grids.map(({ grid }) => grid.seconds));
-  const part = (kind, seconds) => h("i", { class: kind, "--share": seconds / (longest || 1) });
+  const longestSearch = Math.max(...searches.map((each) => each.seconds_alone));
+  const longest = Math.max(longestSearch, ...grids.map(({ grid }) => grid.seconds));
+  const scale = Math.min(longest, LONGEST_GRID_BAR * longestSearch) || 1;
+  const part = (kind, seconds) => h("i", { class: kind, "--share": Math.min(1, seconds / scale) });
 
   const searchBar = (search) =>
     h(
@@ -84,12 +96,22 @@ export function costCard(searches) {
       "li",
       { "--colour": "var(--muted)" },
       h("span.name", `Whole grid of ${letter}`, grid.projected && tag("projected", "warn")),
-      h("span.bar", part(grid.projected ? "projected" : "paid", grid.seconds)),
-      h("span", h("b", duration(grid.seconds)), h("span.muted", ` for ${plural(grid.trials, "trial")}`)),
+      h(
+        "span.bar",
+        part(grid.projected ? "projected" : "paid", grid.seconds),
+        grid.seconds > scale && h("span.hint", "off the scale →"),
+      ),
+      h(
+        "span",
+        h("b", duration(grid.seconds)),
+        h("span.muted", ` for ${plural(grid.trials, "trial")}`),
+      ),
     );
   return card(
     "Runner time",
-    { hint: "The whole bar is a search's cost with an empty memo. The pale part is what the memo saved." },
+    {
+      hint: "The whole bar is a search's cost with an empty memo. The pale part is what the memo saved.",
+    },
     h("ul.costs", searches.map(searchBar), grids.map(gridBar)),
   );
 }

@@ -25,7 +25,9 @@ export function compareView() {
   async function fetchComparison(ids) {
     const { searches, comparable } = await get("/comparison", { ids });
     const unknown = searches.filter(({ id }) => !plans.has(id));
-    await Promise.all(unknown.map(async ({ id }) => plans.set(id, (await get(`/searches/${id}`)).plan)));
+    await Promise.all(
+      unknown.map(async ({ id }) => plans.set(id, (await get(`/searches/${id}`)).plan)),
+    );
     const dressed = searches.map((search, at) => ({
       ...search,
       plan: plans.get(search.id),
@@ -40,7 +42,8 @@ export function compareView() {
     await offered.follow({ offset: 0, limit: SEARCHES_OFFERED });
     const ids = chosenIds();
     const held = comparison.value;
-    const canWait = held?.ids === String(ids) && !comparison.isRested && held.searches.some(isActive);
+    const canWait =
+      held?.ids === String(ids) && !comparison.isRested && held.searches.some(isActive);
     if (ids.length === 0 || canWait || !offered.value) return;
     // Any search may be the grid that these are measured against, so any change counts.
     await comparison.sync(`${ids} ${offered.value.revision}`, () => fetchComparison(ids));
@@ -54,19 +57,23 @@ export function compareView() {
       "Compare",
       null,
       null,
+      picker(offered.value.items, ids),
       ids.length > 0 && exportButtons("comparison", "/comparison", { ids }),
     );
-    const picking = picker(offered.value.items, ids);
-    if (ids.length === 0) return [title, picking];
-    if (!comparison.value) return [title, picking, ui.loading()];
+    if (ids.length === 0) {
+      const advice = offered.value.total
+        ? "Add searches here, or tick them in the list of searches."
+        : "There is no search yet.";
+      return [title, ui.card("Nothing to compare", {}, h("p.muted", advice))];
+    }
+    if (!comparison.value) return [title, ui.loading()];
     const { searches, comparable } = comparison.value;
     return [
       title,
-      picking,
       !comparable && notComparable(searches),
+      sideBySideCard(searches),
       h("div.halves", curveCards(searches)),
       costCard(searches),
-      sideBySideCard(searches),
     ];
   }
 
@@ -74,7 +81,6 @@ export function compareView() {
 }
 
 function picker(searches, ids) {
-  if (searches.length === 0) return ui.card("Nothing to compare", {}, h("p.muted", "There is no search yet."));
   const others = searches.filter((search) => !ids.includes(search.id));
   const options = others.map((search) => [search.id, `${titleOf(search)} (${search.status})`]);
   function onsubmit(event) {
@@ -87,7 +93,7 @@ function picker(searches, ids) {
       "form.picker",
       { onsubmit },
       select("search", options, null, { "aria-label": "Search to add" }),
-      h("button", "Add to comparison"),
+      h("button", "Add"),
     )
   );
 }
@@ -96,5 +102,7 @@ const notComparable = (searches) =>
   ui.notice(
     "warn",
     h("b", "These scores are not comparable."),
-    searches.map((search) => search.not_comparable && h("p", `${titleOf(search)}: ${search.not_comparable}`)),
+    searches.map(
+      (search) => search.not_comparable && h("p", `${titleOf(search)}: ${search.not_comparable}`),
+    ),
   );

@@ -1,69 +1,92 @@
-// The comparison's figures: a column per search.
+// The comparison's figures: a row per search.
 
 import { h } from "../../core/dom.js";
-import { count, decimal, duration, metricName } from "../../core/format.js";
+import { count, decimal, duration, plural } from "../../core/format.js";
 import { searchLink } from "../../core/router.js";
 import { describe, titleOf } from "../../core/searches.js";
 import * as ui from "../../parts/widgets.js";
 import { letterOf } from "./charts.js";
 
-const RESULT = [
-  [
-    "Best on validation",
-    ({ score, collapsed, plan }) => [
-      plan.objective && ui.tag("own objective"),
-      collapsed && ui.collapsedTag(),
+const below = (content) => content && h("p.hint", content);
+
+const COLUMN_GROUPS = {
+  Best: {
+    Validation: ({ score, collapsed, plan }) => [
       h("b", decimal(score)),
+      below(collapsed && ui.collapsedTag()),
+      below(plan.objective && ui.tag("own objective")),
     ],
-  ],
-  ["Its Score on test", (search) => decimal(search.test_score)],
-  ["Gap to the grid's best", ({ grid, gap_to_grid }) => (grid.projected ? "grid not run" : decimal(gap_to_grid))],
-];
-const TRIALS = [
-  ["Trainings if alone", (search) => h("b", count(search.trainings_alone))],
-  ["Trained", (search) => count(search.trained)],
-  ["Reused from the memo", (search) => count(search.reused)],
-  ["Blends", (search) => count(search.blended)],
-  ["Whole grid, distinct trials", (search) => count(search.grid.trials)],
-];
-const TIME = [
-  ["Runner time if alone", (search) => h("b", duration(search.seconds_alone))],
-  ["Paid", (search) => duration(search.seconds_paid)],
-  ["Saved by the memo", (search) => duration(search.seconds_saved)],
-  ["Whole grid", ({ grid }) => [grid.projected && ui.tag("projected", "warn"), duration(grid.seconds)]],
-];
+    "Test Score": (search) => decimal(search.test_score),
+    "Gap to grid": ({ grid, gap_to_grid }) =>
+      grid.projected ? h("span.muted", "not run") : decimal(gap_to_grid),
+  },
+  Trainings: {
+    Alone: (search) => [
+      h("b", count(search.trainings_alone)),
+      below(search.blend && `and ${plural(search.blended, "blend")}`),
+    ],
+    Trained: (search) => count(search.trained),
+    Reused: (search) => count(search.reused),
+  },
+  "Runner time": {
+    Alone: (search) => h("b", duration(search.seconds_alone)),
+    Paid: (search) => duration(search.seconds_paid),
+    Saved: (search) => duration(search.seconds_saved),
+  },
+  "Whole grid": {
+    Trials: ({ grid }) => count(grid.trials),
+    Time: ({ grid }) => [
+      duration(grid.seconds),
+      below(grid.projected && ui.tag("projected", "warn")),
+    ],
+  },
+};
+const COLUMNS = Object.values(COLUMN_GROUPS).flatMap(Object.entries);
 
 export function sideBySideCard(searches) {
-  const names = new Set(searches.flatMap(({ weights }) => Object.keys(weights ?? {})));
-  const weights = [...names].map((name) => [
-    `Weight of ${metricName(name)}`,
-    (search) => new Map(Object.entries(search.weights ?? {})).get(name) ?? decimal(null),
-  ]);
-  const row = ([name, value]) =>
-    h("tr", h("th", { scope: "row" }, name), searches.map((each) => h("td.number", h("div.tags", value(each)))));
+  const groups = Object.entries(COLUMN_GROUPS).map(([name, columns]) =>
+    ui.column(name, { colspan: Object.keys(columns).length }),
+  );
+  const head = [
+    h("tr.groups", h("td"), groups, h("td")),
+    h(
+      "tr",
+      ui.column("Search and its best weights"),
+      COLUMNS.map(([name]) => ui.numberColumn(name)),
+      h("td"),
+    ),
+  ];
   return ui.card(
     "Side by side",
-    { class: "side-by-side" },
-    ui.table(
-      "comparison",
-      h("tr", h("td"), searches.map(searchColumn)),
-      [RESULT, weights, TRIALS, TIME].map((rows) => h("tbody.group", rows.map(row))),
-    ),
+    { class: "side-by-side", hint: "“Alone” is what a search would have cost with an empty memo." },
+    ui.table("comparison", head, h("tbody", searches.map(row))),
   );
 }
 
-const searchColumn = (search) =>
-  ui.numberColumn(
-    [
-      h("div.title", letterOf(search), h("a.strong", { href: searchLink(search.id) }, titleOf(search))),
-      h("p.hint", describe(search.plan)),
+const row = (search) =>
+  h(
+    "tr",
+    { key: search.id },
+    h(
+      "th.wraps",
+      { scope: "row" },
       h(
         "div.title",
-        search.not_comparable && ui.tag("not comparable", "warn", search.not_comparable),
+        letterOf(search),
+        h(
+          "a.strong",
+          { href: searchLink(search.id), title: describe(search.plan) },
+          titleOf(search),
+        ),
+        search.status !== "finished" && ui.status(search.status),
         ui.planTags(search.plan),
-        ui.status(search.status),
-        h("a", { href: search.linkWithout(), "aria-label": `Remove ${titleOf(search)}` }, "Remove"),
+        search.not_comparable && ui.tag("not comparable", "warn", search.not_comparable),
       ),
-    ],
-    { key: search.id },
+      below(search.weights && ui.weightList(search.weights)),
+    ),
+    COLUMNS.map(([, value]) => h("td.number", value(search))),
+    h(
+      "td.number",
+      h("a", { href: search.linkWithout(), "aria-label": `Remove ${titleOf(search)}` }, "Remove"),
+    ),
   );

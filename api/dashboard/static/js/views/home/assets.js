@@ -21,8 +21,16 @@ export function datasetsCard(datasets, reload) {
       text: "The server reads it from its own disk, and extracts the images' features.",
       fields: [
         field("Name", nameInput({ required: true })),
-        field("Path", h("input", { name: "path", required: true }), "A folder or an annotation file."),
-        field("Images", h("input", { name: "images" }), "Only if they are not in “images” beside it."),
+        field(
+          "Path",
+          h("input", { name: "path", required: true }),
+          "A folder or an annotation file.",
+        ),
+        field(
+          "Images",
+          h("input", { name: "images" }),
+          "Only if they are not in “images” beside it.",
+        ),
         field("Preset", select("preset", PRESETS)),
       ],
       verb: "Add",
@@ -34,7 +42,11 @@ export function datasetsCard(datasets, reload) {
       plural(rest.vocabulary, "word"),
       `a constant report scores ${decimal(rest.constant_report.validation.score)}`,
     ]);
-  return card("Datasets", { tools: button("Add a dataset", add) }, list(datasets.map(item)));
+  return card(
+    "Datasets",
+    { tools: h("div.small", button("Add a dataset", add)) },
+    list(datasets.map(item)),
+  );
 }
 
 export function basesCard(bases, datasets, reload) {
@@ -45,7 +57,13 @@ export function basesCard(bases, datasets, reload) {
       text: "Trains a model with cross-entropy. Every trial of a search starts from it.",
       fields: [
         field("Name", nameInput({ required: true })),
-        field("Dataset", select("dataset", ready.map((dataset) => dataset.name))),
+        field(
+          "Dataset",
+          select(
+            "dataset",
+            ready.map((dataset) => dataset.name),
+          ),
+        ),
         field("Preset", select("preset", [["", "the dataset's"], ...PRESETS])),
       ],
       verb: "Pretrain",
@@ -60,7 +78,10 @@ export function basesCard(bases, datasets, reload) {
       `image gain ${signed(validation.image_gain, 3)}`,
     ]);
   };
-  const tools = button("Pretrain a base", pretrain, { disabled: ready.length === 0 });
+  const tools = h(
+    "div.small",
+    button("Pretrain a base", pretrain, { disabled: ready.length === 0 }),
+  );
   return card("Bases", { tools }, list(bases.map(item)));
 }
 
@@ -78,7 +99,11 @@ function assetItem(route, asset, isSynthetic, reload, summary) {
       "div.title",
       h("b", asset.name),
       isSynthetic && syntheticTag(),
-      h("div.actions.small", status(asset.status), isActive(asset) && actionButton("Cancel", cancel)),
+      h(
+        "div.actions.small",
+        status(asset.status),
+        isActive(asset) && actionButton("Cancel", cancel),
+      ),
     ),
     asset.status === "running" && activity(asset.activity),
     asset.status === "finished" && h("p.hint", summary(asset).join(" · ")),

@@ -7,7 +7,12 @@ export function firstSteps({ datasets, bases }) {
   const ready = (assets) => assets.some((asset) => asset.status === "finished");
   const steps = [
     [ready(datasets), "Add a dataset", "X-rays and their reports.", "data add iu PATH"],
-    [ready(bases), "Pretrain a base", "The model that every trial starts from.", "pretrain iu --name iu"],
+    [
+      ready(bases),
+      "Pretrain a base",
+      "The model that every trial starts from.",
+      "pretrain iu --name iu",
+    ],
     [false, "Launch a search", "It finds the reward weights.", "search iu"],
   ];
   const next = steps.findIndex(([isDone]) => !isDone);

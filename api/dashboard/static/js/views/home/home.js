@@ -2,7 +2,7 @@
 
 import { get, getEvery } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { count, decimal, duration, moment, plural, weightsText } from "../../core/format.js";
+import { count, decimal, duration, moment, plural } from "../../core/format.js";
 import { LivePage, Remote } from "../../core/remote.js";
 import { compareLink, pageInAddress, searchLink } from "../../core/router.js";
 import { describe, isActive, progressText, titleOf, trialsDone } from "../../core/searches.js";
@@ -44,7 +44,11 @@ export function homeView() {
     return [
       ui.heading([], "Searches", null, null, resources.value && machine(resources.value), launch),
       searches.value.total > 0 ? searchesCard(searches.value, selected) : firstSteps(assets.value),
-      h("div.halves", datasetsCard(datasets, reloadAssets), basesCard(bases, datasets, reloadAssets)),
+      h(
+        "div.halves",
+        datasetsCard(datasets, reloadAssets),
+        basesCard(bases, datasets, reloadAssets),
+      ),
     ];
   }
 
@@ -53,7 +57,11 @@ export function homeView() {
 
 function machine({ cpus, cpus_in_use, gpus, gpus_in_use }) {
   const meter = (name, used, total) =>
-    h("span", ui.progressBar(`${name}s in use`, used, total), `${count(used)} of ${plural(total, name)} in use`);
+    h(
+      "span",
+      ui.progressBar(`${name}s in use`, used, total),
+      `${count(used)} of ${plural(total, name)} in use`,
+    );
   return h(
     "div.machine",
     meter("CPU", cpus_in_use, cpus),
@@ -79,7 +87,14 @@ function searchesCard(page, selected) {
   return h(
     "section.card.searches",
     { "aria-label": "Searches" },
-    ui.table("searches", head, h("tbody", page.items.map((search) => row(search, selected)))),
+    ui.table(
+      "searches",
+      head,
+      h(
+        "tbody",
+        page.items.map((search) => row(search, selected)),
+      ),
+    ),
     h("footer", compare, ui.pager("page", page)),
   );
 }
@@ -115,9 +130,13 @@ function row(search, selected) {
         best?.collapsed && ui.collapsedTag(),
         search.verdict && ui.tag(search.verdict.outcome, null, search.verdict.text),
       ),
-      best && h("p.hint", weightsText(best.weights)),
+      best && h("p.hint", ui.weightList(best.weights)),
     ),
-    h("td.number", count(cost.trained), cost.blended > 0 && h("p.hint", plural(cost.blended, "blend"))),
+    h(
+      "td.number",
+      count(cost.trained),
+      cost.blended > 0 && h("p.hint", plural(cost.blended, "blend")),
+    ),
     h("td.number", count(cost.reused)),
     h("td.number", duration(cost.seconds)),
     h("td.number", h("div.actions.small", steeringButtons(search))),
@@ -129,6 +148,10 @@ function progress(search) {
   const failed = search.cost.failed > 0 && h("span.bad", `, ${count(search.cost.failed)} failed`);
   return [
     isActive(search) && ui.progressBar("Trials done", done, search.most_trials),
-    h("p.hint", search.status === "finished" ? plural(done, "trial") : progressText(search), failed),
+    h(
+      "p.hint",
+      search.status === "finished" ? plural(done, "trial") : progressText(search),
+      failed,
+    ),
   ];
 }

@@ -9,7 +9,11 @@ export function estimateSummary(estimate) {
     range(format(estimate[`fewest_${name}`]), format(estimate[`most_${name}`]));
   const basis = estimate.measured ? "this recipe's stored trials" : "the base's pretraining";
   return [
-    figure("New trainings", bounds("trainings", count), "What the memo holds is not trained again."),
+    figure(
+      "New trainings",
+      bounds("trainings", count),
+      "What the memo holds is not trained again.",
+    ),
     figure(
       "Expected time",
       bounds("seconds", duration),

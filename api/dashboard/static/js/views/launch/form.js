@@ -2,6 +2,7 @@
 
 import { h } from "../../core/dom.js";
 import { METRICS } from "../../core/format.js";
+import { settingsOf } from "../../core/searches.js";
 import * as fields from "../../parts/fields.js";
 import { card, column, table } from "../../parts/widgets.js";
 
@@ -15,16 +16,23 @@ const STRATEGIES = [
 const WEIGHT = { min: 1, max: 100 };
 
 /** `data` is what the form holds now, and `plan` the server's last reading of it. */
-export function launchFields(bases, data, plan) {
+export function launchFields({ bases, schemas }, data, plan) {
   const strategy = data.get("strategy");
-  const defaultTrials = plan?.strategy === strategy && !textIn(data, "max_trials") && plan.max_trials;
+  const defaultTrials =
+    plan?.strategy === strategy && !textIn(data, "max_trials") && plan.max_trials;
   return [
     card(
       "Model and strategy",
       {},
       h(
         "div.fields",
-        field("Base", select("base", bases.map((base) => base.name))),
+        field(
+          "Base",
+          select(
+            "base",
+            bases.map((base) => base.name),
+          ),
+        ),
         field("Name", fields.nameInput({ placeholder: "optional" })),
         field("Seed", numberInput("seed", { min: 0, max: 999_999, placeholder: 0 })),
       ),
@@ -40,40 +48,67 @@ export function launchFields(bases, data, plan) {
         "Train one expert per metric, score combinations by mixing the experts, and train only the best few.",
         { name: "blend" },
       ),
-      choice("Start cold", "Guided ignores what the memo already holds, as a fair comparison needs.", {
-        name: "cold",
-        disabled: strategy !== "guided",
-      }),
+      choice(
+        "Start cold",
+        "Guided ignores what the memo already holds, as a fair comparison needs.",
+        {
+          name: "cold",
+          disabled: strategy !== "guided",
+        },
+      ),
     ),
     card(
       "Weights and objective",
-      { hint: "Leave the objective empty to maximise the Score, the sum of all seven on validation." },
+      {
+        hint: "Leave the objective empty to maximise the Score, the sum of all seven on validation.",
+      },
       metricsTable(data),
       h(
         "div.fields",
         field("Largest weight", numberInput("max_weight", { ...WEIGHT, value: 5, required: true })),
-        choice("Allow zero", "A searched metric may drop out of the reward.", { name: "allow_zero" }),
+        choice("Allow zero", "A searched metric may drop out of the reward.", {
+          name: "allow_zero",
+        }),
       ),
     ),
-    card("Budget and verdict", {}, h("div.fields", fields.budgetFields(null, defaultTrials || null))),
+    card(
+      "Budget and verdict",
+      {},
+      h("div.fields", fields.budgetFields(null, defaultTrials || null)),
+    ),
     plan &&
       h(
         "details.card",
         h("summary", h("h2", "Recipe"), h("span.hint", "Override the base's preset")),
-        h("div.fields.many", Object.entries(settingsOf(plan)).map(settingField)),
+        h(
+          "div.fields.many",
+          Object.entries(settingsOf(plan)).map(([key, value]) =>
+            settingField(key, value, schemas[key]),
+          ),
+        ),
       ),
   ];
 }
 
-export const settingsOf = ({ training }) => ({ ...training.recipe, ...training.decoding });
-
 function metricsTable(data) {
   const row = (name, cell) =>
-    h("tr", h("th", { scope: "row" }, name), [...METRICS].map((metric) => h("td", cell(...metric))));
-  const roles = [["search", "search"], ["fixed", "fix"], ["off", "off"]];
+    h(
+      "tr",
+      h("th", { scope: "row" }, name),
+      [...METRICS].map((metric) => h("td", cell(...metric))),
+    );
+  const roles = [
+    ["search", "search"],
+    ["fixed", "fix"],
+    ["off", "off"],
+  ];
   return table(
     "weights",
-    h("tr", h("td"), [...METRICS.values()].map((name) => column(name))),
+    h(
+      "tr",
+      h("td"),
+      [...METRICS.values()].map((name) => column(name)),
+    ),
     h(
       "tbody.inputs",
       row("Weight", (key, name) =>
@@ -95,14 +130,19 @@ function metricsTable(data) {
   );
 }
 
-function settingField([key, value]) {
+function settingField(key, value, schema) {
   const name = `recipe.${key}`;
-  const controls = {
-    boolean: () => select(name, [["", "as the preset"], "true", "false"]),
-    number: () => numberInput(name, { step: "any", min: 0, placeholder: value }),
-    string: () => h("input", { name, placeholder: value }),
-  };
-  return field(key, (controls[typeof value] ?? controls.string)());
+  if (typeof value === "number") {
+    const step = schema.type === "integer" ? 1 : "any";
+    return field(key, numberInput(name, { step, min: 0, placeholder: value }));
+  }
+  const options = schema.type === "boolean" ? ["true", "false"] : schema.enum;
+  return field(
+    key,
+    options
+      ? select(name, [["", "as the preset"], ...options])
+      : h("input", { name, placeholder: value }),
+  );
 }
 
 /** Either {request}, or {problem} for what there is no need to ask the server about. */

@@ -1,6 +1,6 @@
 // Launching a search, with its cost shown first.
 
-import { Refused, getEvery, post } from "../../core/api.js";
+import { Refused, getEvery, getSchemas, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { Remote } from "../../core/remote.js";
 import { searchLink } from "../../core/router.js";
@@ -11,8 +11,16 @@ import { launchFields, requestIn } from "./form.js";
 
 const TYPING_PAUSE_MS = 300;
 
+/** The bases to choose from, and the types and choices of the recipe's settings. */
+async function fetchOffer() {
+  const bases = (await getEvery("/bases")).filter((base) => base.status === "finished");
+  if (bases.length === 0) return { bases };
+  const { Recipe, Decoding } = await getSchemas();
+  return { bases, schemas: { ...Recipe.properties, ...Decoding.properties } };
+}
+
 export function launchView() {
-  const bases = new Remote();
+  const offer = new Remote();
   // Either {estimate} or {problem}.
   const answer = new Remote();
   let plan = null;
@@ -20,13 +28,12 @@ export function launchView() {
   let launch = { isSending: false, problem: null };
   let typing;
 
-  const fetchBases = async () =>
-    (await getEvery("/bases")).filter((base) => base.status === "finished");
-
   async function load() {
-    await (bases.value?.length ? null : bases.fetch(fetchBases));
+    if (!offer.value?.bases.length) await offer.fetch(fetchOffer);
     const form = document.forms.launch;
-    if (!form || typing) return;
+    // On the way to 0.0003, a field passes through values that the server would refuse.
+    const isHalfTyped = document.activeElement.valueAsNumber === 0;
+    if (!form || typing || isHalfTyped) return;
     data = new FormData(form);
     const { request, problem } = requestIn(form);
     await answer.sync(problem ?? JSON.stringify(request), async () => {
@@ -67,10 +74,13 @@ export function launchView() {
   }
 
   function draw() {
-    if (!bases.value) return loading();
+    if (!offer.value) return loading();
     const title = heading([], "New search");
-    if (bases.value.length === 0) {
-      const advice = ["A search starts from a pretrained base. ", h("a", { href: "#/" }, "Make one first.")];
+    if (offer.value.bases.length === 0) {
+      const advice = [
+        "A search starts from a pretrained base. ",
+        h("a", { href: "#/" }, "Make one first."),
+      ];
       return [title, card("No base is ready", {}, h("p", advice))];
     }
     const problem = launch.problem ?? answer.value?.problem;
@@ -81,7 +91,7 @@ export function launchView() {
       problem && notice("bad", problem),
       h("button.primary", "Launch"),
     );
-    const fields = h("div.stack", launchFields(bases.value, data, plan));
+    const fields = h("div.stack", launchFields(offer.value, data, plan));
     return [title, h("form.launch", { id: "launch", oninput, onsubmit }, fields, summary)];
   }
 

@@ -1,7 +1,7 @@
 // What a search found, how sure that is, and what it cost.
 
 import { h } from "../../core/dom.js";
-import { count, decimal, duration, metricName, percent, plural, signed } from "../../core/format.js";
+import { count, decimal, duration, percent, plural, signed } from "../../core/format.js";
 import { trialLink } from "../../core/router.js";
 import { isActive, objectiveText, scoreName } from "../../core/searches.js";
 import { askToExtend } from "../../parts/actions.js";
@@ -15,10 +15,14 @@ export function answerCard(search) {
   const isFinal = search.status === "finished";
   const title = isFinal ? "Best weights" : "Best weights so far";
   if (!best) {
-    const text = plan.blend ? "The best blends' weights are trained at the end." : "No trial has finished.";
-    return ui.card(title, {}, h("p.muted", text));
+    const text = plan.blend
+      ? "The best blends' weights are trained at the end."
+      : "No trial has finished.";
+    return ui.card(title, {}, h("p.placeholder", text));
   }
-  const notes = search.notes.slice(search.all_collapsed ? 1 : 0).filter((note) => note !== verdict?.text);
+  const notes = search.notes
+    .slice(search.all_collapsed ? 1 : 0)
+    .filter((note) => note !== verdict?.text);
   const trial = h("a", { href: trialLink(search.id, best.trial) }, `Trial ${best.trial}`);
   return ui.card(
     title,
@@ -26,11 +30,18 @@ export function answerCard(search) {
     h("div.answer", ui.tiles(best.weights), scores(search, best)),
     best.raw_weights && rawWeights(best.raw_weights),
     verdict && verdictNotice(verdict),
-    notes.length > 0 && h("ul.notes", notes.map((note) => h("li", ui.prose(note)))),
+    notes.length > 0 &&
+      h(
+        "ul.notes",
+        notes.map((note) => h("li", ui.prose(note))),
+      ),
     isFinal &&
       plan.training &&
       !verdict &&
-      h("div.small", ui.button("Confirm with fresh seeds", () => askToExtend(search))),
+      h(
+        "div.small",
+        ui.button("Confirm with fresh seeds", () => askToExtend(search)),
+      ),
   );
 }
 
@@ -41,7 +52,9 @@ function scores({ plan, baselines }, model) {
     ui.figure(
       plan.training ? `${scoreName(plan)} on validation` : "Recorded score",
       decimal(model.score),
-      plan.objective ? objectiveText(plan.objective) : againstBase(model.score, baselines?.base_score),
+      plan.objective
+        ? objectiveText(plan.objective)
+        : againstBase(model.score, baselines?.base_score),
     ),
     model.test &&
       ui.figure(
@@ -56,9 +69,10 @@ export const rawWeights = (weights) =>
   h(
     "p.raw",
     h("span.muted", "Raw weights, for a trainer that does not rescale metrics: "),
-    Object.entries(weights)
-      .map(([name, weight]) => `${metricName(name)}\u00a0${weight.toPrecision(3)}`)
-      .join(" · "),
+    ui.weightList(
+      Object.fromEntries(Object.entries(weights).filter(([, weight]) => weight > 0)),
+      (weight) => weight.toPrecision(3),
+    ),
   );
 
 function verdictNotice({ outcome, text, gain, interval }) {
@@ -101,7 +115,7 @@ export function costCard(search) {
     ui.facts(
       ["Runner time paid", duration(cost.seconds)],
       ["Alone, with an empty memo", duration(cost.seconds_alone)],
-      started_at && ["From start to " + (isActive(search) ? "now" : "end"), duration((end - Date.parse(started_at)) / 1000)],
+      started_at && ["Elapsed", duration((end - Date.parse(started_at)) / 1000)],
       ["Whole grid", plural(cost.grid_size, "combination")],
     ),
   );
@@ -117,8 +131,10 @@ export function modelsCard(search) {
     model?.model && h("p.hint", `${name}'s model: `, h("code", model.model));
   return ui.card(
     "Against the baselines",
-    { hint: "Validation chose the winner. Test is measured once, at the end, and decides nothing." },
-    evaluationTable(models, ["validation", "test"]),
+    {
+      hint: "Validation chooses the winner. Test is measured once, at the end, and decides nothing.",
+    },
+    evaluationTable(models, search.best?.test ? ["validation", "test"] : ["validation"]),
     models.map(folder),
   );
 }

@@ -34,7 +34,9 @@ export function curveCard(search, analysis, trials) {
           x: plan.training ? "Trainings, reused ones too" : "Trials",
           y: scoreName(plan),
           series,
-          levels: baselines ? baselineLevels(baselines.base_score, baselines.constant_report_score) : [],
+          levels: baselines
+            ? baselineLevels(baselines.base_score, baselines.constant_report_score)
+            : [],
         })
       : h("p.placeholder", "The curve starts with the first finished trial."),
   );
@@ -47,7 +49,8 @@ function dots(search, page) {
     .filter((trial) => trial.status === "finished" && trial.stage !== "blends")
     .sort((a, b) => a.number - b.number)
     .map((trial, at) => ({ ...trial, place: at + 1 }));
-  const kindOf = (trial) => (trial.collapsed ? "Collapsed" : (KIND_OF_STAGE[trial.stage] ?? "Trial"));
+  const kindOf = (trial) =>
+    trial.collapsed ? "Collapsed" : (KIND_OF_STAGE[trial.stage] ?? "Trial");
   return KINDS.map((kind) => {
     const own = trainings.filter((trial) => kindOf(trial) === kind.name);
     return {

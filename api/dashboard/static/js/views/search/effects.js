@@ -5,18 +5,24 @@ import { decimal, metricName, plural, signed } from "../../core/format.js";
 import { scoreName } from "../../core/searches.js";
 import * as ui from "../../parts/widgets.js";
 
+const MOST_VALUES = 20;
+
 export function effectsCard({ plan }, analysis) {
   const title = "Effect of each weight";
   const effects = analysis?.effects ?? [];
   if (effects.length === 0) {
-    return ui.card(title, {}, h("p.placeholder", "This needs finished trials that did not collapse."));
+    return ui.card(
+      title,
+      {},
+      h("p.placeholder", "This needs finished trials that did not collapse."),
+    );
   }
   const subject = analysis.effects_from_blends ? "blends" : "trials";
   return ui.card(
     title,
     {
       class: "effects",
-      hint: `Over the ${subject} that did not collapse. The strategy chose them, so read this as a hint.`,
+      hint: `From one linear fit to the ${subject} that did not collapse.`,
       tools: analysis.effects_from_blends && ui.blendTag(),
     },
     effectsTable(effects, scoreName(plan)),
@@ -24,7 +30,8 @@ export function effectsCard({ plan }, analysis) {
 }
 
 function effectsTable(effects, score) {
-  const cells = effects.flatMap((effect) => effect.by_value);
+  const hasFewValues = effects.every((effect) => effect.by_value.length <= MOST_VALUES);
+  const cells = hasFewValues ? effects.flatMap((effect) => effect.by_value) : [];
   const values = [...new Set(cells.map((cell) => cell.value))].sort((a, b) => a - b);
   const means = cells.map((cell) => cell.mean_score);
   const [lowest, highest] = [Math.min(...means), Math.max(...means)];
@@ -61,7 +68,8 @@ function effectsTable(effects, score) {
       "tr",
       h("td", { rowspan: 2 }),
       ui.column("Change per +1", { class: "slope" }),
-      ui.column(`Mean ${score} at weight`, { class: "heat", colspan: values.length }),
+      hasFewValues &&
+        ui.column(`Mean ${score} at weight`, { class: "heat", colspan: values.length }),
     ),
     h(
       "tr",

@@ -2,20 +2,26 @@
 
 import { h } from "../../core/dom.js";
 import { count, duration, metricName } from "../../core/format.js";
-import { objectiveText } from "../../core/searches.js";
+import { objectiveText, settingsOf } from "../../core/searches.js";
 import { facts } from "../../parts/widgets.js";
-import { settingsOf } from "../launch/form.js";
+
+function values(list) {
+  if (list.length === 1) return `fixed at ${list[0]}`;
+  return `${count(list.length)} values, from ${list[0]} to ${list.at(-1)}`;
+}
 
 export function planCard(plan) {
   const { training } = plan;
-  const values = (list) => (list.length === 1 ? `fixed at ${list[0]}` : list.join(", "));
   const group = (title, ...rows) => h("div", h("h3", title), facts(...rows));
   return h(
     "details.card",
     h("summary", h("h2", "Settings"), h("span.hint", "The space, the budget and the recipe")),
     h(
       "div.thirds",
-      group("Space", ...Object.entries(plan.space).map(([name, list]) => [metricName(name), values(list)])),
+      group(
+        "Space",
+        ...Object.entries(plan.space).map(([name, list]) => [metricName(name), values(list)]),
+      ),
       group(
         "Search",
         training && ["Dataset", training.dataset],
@@ -27,7 +33,10 @@ export function planCard(plan) {
         training && ["Fresh seeds", plan.confirm ?? "none"],
       ),
       training &&
-        group("Recipe", ...Object.entries(settingsOf(plan)).map(([name, value]) => [name, String(value)])),
+        group(
+          "Recipe",
+          ...Object.entries(settingsOf(plan)).map(([name, value]) => [name, String(value)]),
+        ),
     ),
   );
 }

@@ -31,16 +31,26 @@ function roundItem(search, names, round) {
     ui.numberColumn(scoreName(search.plan)),
   );
   // Greedy's candidates each differ from the round's first in one weight, which is the news.
-  const start = search.plan.strategy === "greedy" && ["search", "blends"].includes(stage) && candidates[0];
+  const start =
+    search.plan.strategy === "greedy" && ["search", "blends"].includes(stage) && candidates[0];
   const row = ({ weights, trial, score, collapsed, status }) =>
     h(
       "tr",
       { class: isSame(weights, chosen) && "chosen" },
       h("td", h("a", { href: trialLink(search.id, trial) }, trial)),
       names.map((name) =>
-        h("td.weight", { class: start && (weights[name] === start.weights[name] ? "muted" : "strong") }, weights[name]),
+        h(
+          "td.weight",
+          { class: start && (weights[name] === start.weights[name] ? "muted" : "strong") },
+          weights[name],
+        ),
       ),
-      h("td.number", collapsed && ui.collapsedTag(), " ", status === "finished" ? decimal(score) : ui.status(status)),
+      h(
+        "td.number",
+        collapsed && ui.collapsedTag(),
+        " ",
+        status === "finished" ? decimal(score) : ui.status(status),
+      ),
     );
   return h(
     "li",

@@ -2,7 +2,7 @@
 
 import { get, getPage } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { moment, weightsText } from "../../core/format.js";
+import { duration, moment } from "../../core/format.js";
 import { LivePage, Remote } from "../../core/remote.js";
 import { compareLink, pageInAddress, trialLink } from "../../core/router.js";
 import { describe, isActive, progressText, titleOf, trialsDone } from "../../core/searches.js";
@@ -33,7 +33,9 @@ export function searchView(id) {
         analysis.sync(`${trialsDone(search)} ${search.status}`, () => get(`${path}/analysis`)),
       // A grid decides nothing, and its rounds only repeat its trials.
       search.plan.strategy !== "grid" &&
-        rounds.sync(`${search.revision} ${roundQuery.offset}`, () => getPage(`${path}/rounds`, roundQuery)),
+        rounds.sync(`${search.revision} ${roundQuery.offset}`, () =>
+          getPage(`${path}/rounds`, roundQuery),
+        ),
     ]);
   }
 
@@ -52,10 +54,14 @@ export function searchView(id) {
       ),
       search.all_collapsed && ui.notice("bad", ui.prose(search.notes[0])),
       search.error && ui.notice("bad", h("b", "The search failed."), h("p.cause", search.error)),
-      isActive(search) && runningCard(search),
+      isActive(search) && runningCard(search, trials.value),
       h("div.lead", answerCard(search), costCard(search)),
       search.best_blend && blendCard(search),
-      h("div.halves", curveCard(search, analysis.value, trials.value), effectsCard(search, analysis.value)),
+      h(
+        "div.halves",
+        curveCard(search, analysis.value, trials.value),
+        effectsCard(search, analysis.value),
+      ),
       rounds.value?.total > 0 && roundsCard(search, rounds.value),
       search.baselines && modelsCard(search),
       trials.value?.total > 0 && trialsCard(search, trials.value),
@@ -66,22 +72,31 @@ export function searchView(id) {
   return { title: () => (remote.value ? titleOf(remote.value) : "Search"), load, draw };
 }
 
-function runningCard(search) {
-  const isBlend = (trial) => search.plan.blend && !trial.activity;
+/** Blends cost far less than trainings, so a search on them has no one pace to go by. */
+function timeLeft(search) {
+  const { cost, plan, running, most_trials } = search;
+  if (plan.blend || plan.max_seconds || cost.trained === 0 || running.length === 0) return null;
+  const turns = Math.ceil((most_trials - trialsDone(search)) / running.length);
+  return ` · up to about ${duration((turns * cost.seconds) / cost.trained)} left at this pace`;
+}
+
+function runningCard(search, page) {
+  const isBlend = ({ number }) =>
+    page?.items.find((each) => each.number === number)?.stage === "blends";
   const item = (trial) =>
     h(
       "li",
       { key: trial.number },
       h("a", { href: trialLink(search.id, trial.number) }, `Trial ${trial.number}`),
-      h("span.muted", weightsText(trial.weights)),
-      isBlend(trial) ? h("span.muted", "Being blended, or waiting to train") : ui.activity(trial.activity),
+      ui.weightList(trial.weights),
+      isBlend(trial) ? h("span", ui.blendTag()) : ui.activity(trial.activity),
     );
   return ui.card(
     "In progress",
-    { tools: h("span.muted", progressText(search)) },
+    { tools: h("span.muted", progressText(search), timeLeft(search)) },
     ui.progressBar("Trials done", trialsDone(search), search.most_trials),
     search.running.length > 0
-      ? h("ul.running", search.running.map(item))
+      ? h("ul.at-work", search.running.map(item))
       : h("p.muted", "No trial is running: the search is starting, deciding, or waiting its turn."),
   );
 }
