@@ -6,20 +6,20 @@ from collections.abc import Callable
 import numpy as np
 import optuna
 
-from benchmarks.objectives import METRICS, VALUES
+from benchmarks.objectives import METRICS, VALUES, Train
 from search_service.strategies.space import Weights
 
 TRIALS = 40
 
 
-def random_search(train: Callable[[Weights], float], seed: int) -> Weights:
+def random_search(train: Train, seed: int) -> Weights:
     points = np.random.default_rng(seed).choice(VALUES, size=(TRIALS, len(METRICS)))
     return max((dict(zip(METRICS, point, strict=True)) for point in points.tolist()), key=train)
 
 
 def optuna_search(
     sampler: Callable[..., optuna.samplers.BaseSampler],
-    train: Callable[[Weights], float],
+    train: Train,
     seed: int,
 ) -> Weights:
     """Optuna as it comes: default settings, one trial at a time, and the best trial wins."""

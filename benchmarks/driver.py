@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from benchmarks.objectives import SPACE, Train
 from search_service.strategies.base import Observation, Round, Strategy
 from search_service.strategies.space import Identity, Weights
 
@@ -26,3 +27,10 @@ def drive(
                 replies.append(Observation(weights, seen[identity].score, seen[identity].collapsed))
             step = rounds.send(replies)
     return list(seen.values())
+
+
+def strategy_search(kind: type[Strategy], train: Train, seed: int) -> Weights:
+    """A strategy's answer in the simulated space, on its default budget."""
+    strategy = kind(SPACE, seed)
+    tried = drive(strategy, lambda w: Observation(w, train(w)), kind.default_max_trials)
+    return strategy.ranking(tried)[0].weights

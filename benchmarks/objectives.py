@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from search_service.strategies.candidates import Array
 from search_service.strategies.space import Identity, Space, Weights
 
-Array = NDArray[np.float64]
+Train = Callable[[Weights], float]
 
 METRICS = ("bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor", "rouge_l")
 VALUES = (1, 2, 3, 4, 5)
@@ -22,8 +22,8 @@ PUBLISHED_WEIGHTS, PUBLISHED_METRICS = np.hsplit(
 
 REWARD_SCALE_SD = 0.35
 BUMP_SD = 0.025
-# The sources leave these three open. They are set so that greedy and random search fare as they
-# did in the study that this one repeats; no other method was consulted.
+# The published results leave these open. They were set by the regrets of greedy and random search
+# alone, before the guided strategy was written. Do not adjust them to suit a strategy.
 COEFFICIENT_SD = 3.5
 BUMP_WIDTH = 1.5
 INNER_SD = 0.08
@@ -94,7 +94,7 @@ class Objective:
     def regret(self, weights: Weights) -> float:
         return float(self.scores.max()) - self.true_score(weights)
 
-    def trainer(self, noise: float) -> Callable[[Weights], float]:
+    def trainer(self, noise: float) -> Train:
         """Every method meets the same noise at a combination, and fresh noise if it returns."""
         visits: Counter[Identity] = Counter()
 

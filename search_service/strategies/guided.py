@@ -14,9 +14,13 @@ from search_service.strategies.space import Identity, Weights
 if TYPE_CHECKING:
     from search_service.strategies.surrogate import Coordinates, Surrogate
 
-# A trial is worth its posterior mean plus this many standard deviations. Each round opens with the
-# model's favourite, so that a budget which ends within the round has still tried it.
-OPTIMISM = (0.0, 2.0, 2.5, 3.0)
+# An exploring trial is worth its posterior mean plus this many standard deviations.
+OPTIMISM = 2.25
+# Only a combination that was tried can be the answer. So a round opens with the model's favourite
+# whenever that leads the best one tried by this many of its standard deviations.
+FAVOURITE_LEAD = 0.25
+# Rounds hold two trials, and two more after every so many, when each tells less.
+ROUND_GROWS_EVERY = 24
 # A fit costs the cube of its trials.
 MAX_EARLIER = 200
 BEST_EARLIER = 50
@@ -24,10 +28,6 @@ BEST_EARLIER = 50
 
 def _is_sound(observation: Observation) -> bool:
     return observation.score is not None and not observation.collapsed
-
-
-def _upper_bound(model: "Surrogate", optimism: float, points: Array) -> Array:
-    return model.mean(points) + optimism * model.doubt(points) if optimism else model.mean(points)
 
 
 class Guided(Strategy):
@@ -45,7 +45,7 @@ class Guided(Strategy):
         if design := self._design(rng):
             observations += yield Round("Spread trials over the space", design)
         while proposals := self._proposals(rng, observations):
-            observations += yield Round("Try the model's favourite and its long shots", proposals)
+            observations += yield Round("Try what the model finds most promising", proposals)
 
     def bounds(self) -> tuple[int, int]:
         return self.space.distinct_size, self.space.distinct_size
@@ -85,16 +85,28 @@ class Guided(Strategy):
         pool = self._candidates.pool(rng, self._points(evidence))
         asked = self._identities(observations)
         proposals: list[Weights] = []
-        for optimism in OPTIMISM:
-            # Asking for an earlier trial teaches nothing, but it is how one becomes the answer.
-            avoided = self._known if optimism else self._known_unsound
-            weights = self._choose(partial(_upper_bound, model, optimism), pool, asked, avoided)
-            if weights is None:
+        # Asking for an earlier trial teaches nothing, but it is how one becomes the answer.
+        favourite = self._choose(model.mean, pool, asked, self._known_unsound)
+        if favourite and self._leads(model, favourite, observations):
+            proposals.append(favourite)
+        while len(proposals) < 2 * (1 + len(observations) // ROUND_GROWS_EVERY):
+            if proposals:
+                asked.add(self.space.identity(proposals[-1]))
+                model = model.expecting(self._candidates.points(proposals)[-1])
+            hope = partial(model.bound, deviations=OPTIMISM)
+            if (weights := self._choose(hope, pool, asked, self._known)) is None:
                 break
             proposals.append(weights)
-            asked.add(self.space.identity(weights))
-            model = model.expecting(self._candidates.points(proposals)[-1])
         return proposals
+
+    def _leads(
+        self, model: "Surrogate", favourite: Weights, observations: Sequence[Observation]
+    ) -> bool:
+        sound = list(filter(_is_sound, observations))
+        if not sound:
+            return True
+        cautious = model.bound(self._candidates.points([favourite]), -FAVOURITE_LEAD)
+        return bool(cautious[0] > model.mean(self._points(sound)).max())
 
     def _choose(
         self,
@@ -152,4 +164,4 @@ class Guided(Strategy):
     def _coordinates(self) -> "Coordinates":
         from search_service.strategies.surrogate import Coordinates
 
-        return Coordinates(self._candidates, self._points(self.earlier))
+        return Coordinates(self._candidates, self._points(self.earlier), self.seed)

@@ -13,13 +13,15 @@ from search_service.strategies.candidates import Array, Candidates
 
 # Prior medians, as parts of the variance of the scores seen, so that no scale is assumed. Twenty
 # trials cannot settle five variances, so the data move them by about a factor of e, not freely.
-PRIOR_VARIANCES = {"trend": 0.6, "interactions": 0.2, "bowl": 0.6, "bumps": 0.3, "noise": 0.6}
+PRIOR_VARIANCES = {"trend": 0.6, "interactions": 0.2, "bowl": 1.0, "bumps": 0.4, "noise": 0.6}
 LEVEL_VARIANCE = 4.0
-BUMP_WIDTH = 0.8
+BUMP_WIDTH = 1.0
 # Until trials say otherwise, a lopsided reward is expected to do worse than a balanced one.
 PRIOR_BOWL = -0.7
 # Keeps a zero weight's logarithm finite, as a part of the mean weight.
 LOG_FLOOR = 0.05
+# Keeps the covariance invertible when scores have no noise at all.
+JITTER = 1e-6
 
 
 class Coordinates:
@@ -28,10 +30,10 @@ class Coordinates:
     Each is centred on the space and scaled so that a typical combination lies at distance 1.
     """
 
-    def __init__(self, candidates: Candidates, earlier: Array) -> None:
+    def __init__(self, candidates: Candidates, earlier: Array, seed: int) -> None:
         self._scale_free = candidates.space.scale_free
         self._levels = list(map(np.union1d, candidates.levels, earlier.T))
-        views = self._views(candidates.sample(np.random.default_rng(0), 1024))
+        views = self._views(candidates.sample(np.random.default_rng(seed), 1024))
         self._centre = views.mean(axis=1, keepdims=True)
         self._radius = np.sqrt(views.var(axis=1, keepdims=True).sum(axis=2, keepdims=True))
 
@@ -56,8 +58,9 @@ def _bowl(coordinates: Array) -> Array:
 class ResponseKernel(Kernel):  # type: ignore[misc]
     """The parts in PRIOR_VARIANCES, added up. Stock kernels cannot each read their own columns."""
 
+    # The prior holds the variances in, so the bounds are a formality.
     hyperparameter_variances = Hyperparameter(
-        "variances", "numeric", (1e-4, 1e2), n_elements=len(PRIOR_VARIANCES)
+        "variances", "numeric", (1e-99, 1e99), n_elements=len(PRIOR_VARIANCES)
     )
 
     def __init__(self, variances: Array) -> None:
@@ -95,7 +98,7 @@ def _most_probable(
         offset = log_variances - prior
         return value + offset @ offset / 2, gradient + offset
 
-    found = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-3)
+    found = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-3)
     return found.x, found.fun
 
 
@@ -112,6 +115,7 @@ class Surrogate:
             self._residuals = (unit - unit.mean()) / unit.std() - PRIOR_BOWL * _bowl(self._inputs)
         self._process = GaussianProcessRegressor(
             ResponseKernel(np.array(list(PRIOR_VARIANCES.values()))),
+            alpha=JITTER,
             optimizer=_most_probable if varied else None,
         )
         if scores:
@@ -125,6 +129,12 @@ class Surrogate:
         """The posterior's standard deviation."""
         return np.asarray(self._process.predict(self._coordinates(points), return_std=True)[1])
 
+    def bound(self, points: Array, deviations: float) -> Array:
+        """The posterior mean plus so many of its standard deviations."""
+        inputs = self._coordinates(points)
+        residual, doubt = self._process.predict(inputs, return_std=True)
+        return np.asarray(residual + PRIOR_BOWL * _bowl(inputs) + deviations * doubt)
+
     def expecting(self, point: Array) -> Self:
         """As if a trial there had scored as predicted: the same means, with less doubt nearby."""
         inputs = self._coordinates(point[None])
@@ -132,6 +142,6 @@ class Surrogate:
         after._inputs = np.vstack([self._inputs, inputs])
         after._residuals = np.append(self._residuals, self._process.predict(inputs))
         kernel = getattr(self._process, "kernel_", self._process.kernel)
-        after._process = GaussianProcessRegressor(kernel, optimizer=None)
+        after._process = GaussianProcessRegressor(kernel, alpha=JITTER, optimizer=None)
         after._process.fit(after._inputs, after._residuals)
         return after
