@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -31,9 +31,9 @@ def overridden(settings: SettingsT, overrides: Mapping[str, object]) -> Settings
     changes = {}
     for field in fields(settings):
         if field.name in overrides:
-            value = overrides[field.name]
+            value, kind = overrides[field.name], get_type_hints(type(settings))[field.name]
             try:
-                changes[field.name] = TypeAdapter(field.type).validate_python(value, strict=True)
+                changes[field.name] = TypeAdapter(kind).validate_python(value, strict=True)
             except ValidationError as error:
                 cause = describe_invalid(error.errors())
                 raise InputError(f"recipe: {field.name}: {cause}, not {value!r}") from None

@@ -90,7 +90,7 @@ def _show_search(search: Search) -> None:
             "Constant report": baselines.constant_report,
         }
         _evaluations(
-            (f"{name}, {split}", model and getattr(model, split))
+            (f"{name}, {split}", getattr(model, split, None))
             for split in ("validation", "test")
             for name, model in models.items()
         )

@@ -33,6 +33,7 @@ def require_finished(work: WorkT) -> WorkT:
 
 def wait_with_progress(client: Client, work: WorkT) -> WorkT:
     console = Console(stderr=True)
+    spinner = console.status("")
     logged = time.monotonic() - SECONDS_BETWEEN_LOG_LINES
 
     def report(present: WorkT) -> None:
@@ -41,10 +42,11 @@ def wait_with_progress(client: Client, work: WorkT) -> WorkT:
         spinner.update(Text(line))
         if not console.is_terminal and time.monotonic() - logged >= SECONDS_BETWEEN_LOG_LINES:
             print(line, file=sys.stderr)
-            logged = time.monotonic()
+            spinner = console.status("")
+    logged = time.monotonic()
 
     try:
-        with console.status("") as spinner:
+        with spinner:
             return client.wait(work, report)
     except KeyboardInterrupt:
         print(f"{_title(work)} {_fate(client, work)}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Request bodies shown in the OpenAPI page. The tests send each one."""
+"""Request bodies shown in the OpenAPI page."""
 
 from typing import Any
 

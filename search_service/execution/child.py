@@ -12,6 +12,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 _LINK_VARIABLE = "REWARDTUNE_PARENT_LINK"
+# By default torch's threads spin for milliseconds while they wait for one another. Beside any
+# other work on the same cores, that makes training tens of times slower.
+_DEFAULTS = {"GOMP_SPINCOUNT": "1000"}
 
 
 class Child:
@@ -24,7 +27,7 @@ class Child:
                 # -P and cwd: a user's own `trainer.py` in the working folder must not shadow ours.
                 [sys.executable, "-P", "-m", module, *arguments],
                 cwd=log.parent,
-                env={**os.environ, **env, _LINK_VARIABLE: str(theirs.fileno())},
+                env={**_DEFAULTS, **os.environ, **env, _LINK_VARIABLE: str(theirs.fileno())},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=output,

@@ -67,7 +67,7 @@ class Conclusion:
             if training.recipe.scale_advantages:
                 with run.database.read() as db:
                     summary = memo.training_summary(db, key)
-                best.raw_weights = summary and summary.raw_weights
+                best.raw_weights = summary.raw_weights if summary else None
             if answer.best_blends:
                 result.best_blend = self._best_blend(training, answer)
         result.notes = _notes(run.plan, result, answer)

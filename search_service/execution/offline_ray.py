@@ -5,6 +5,7 @@ Import `ray` and `tune` from here: the settings below count only if they precede
 
 import logging
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from unittest import mock
 
@@ -23,8 +24,9 @@ os.environ.update(
 
 import ray
 from ray import tune
+from ray.tune.utils.object_cache import _ObjectCache
 
-__all__ = ["connect", "ray", "start_local", "tune"]
+__all__ = ["connect", "keeping_idle_actors", "ray", "start_local", "tune"]
 
 LOOPBACK = "127.0.0.1"
 OBJECT_STORE_BYTES = 100 * 2**20  # Only scores pass through it.
@@ -35,7 +37,7 @@ def start_local(cpus: int | None, folder: Path) -> str:
     """Start a cluster that lives as long as the calling thread, and return its address."""
     # Ray starts its dashboard process even when told not to, and that probes cloud metadata.
     with mock.patch("ray._private.node.Node.start_api_server"):
-        context = ray.init(
+        ray.init(
             address="local",
             num_cpus=cpus,
             resources={"TPU": 0},  # Counting TPUs asks a metadata host too.
@@ -45,11 +47,26 @@ def start_local(cpus: int | None, folder: Path) -> str:
             log_to_driver=False,
             _node_ip_address=LOOPBACK,
             _temp_dir=str(folder),
-            # By default a worker idle for 1 s is ended, and the next would import torch anew.
-            _system_config={"idle_worker_killing_time_threshold_ms": IDLE_WORKER_MILLISECONDS},
+            _system_config={
+                # By default a worker idle for 1 s is ended, and the next would import torch anew.
+                "idle_worker_killing_time_threshold_ms": IDLE_WORKER_MILLISECONDS,
+                # At Ray's default of 15, trials starve beside any other work on the machine.
+                "worker_niceness": 0,
+            },
         )
-    return str(context["gcs_address"])
+    return str(ray.get_runtime_context().gcs_address)
 
 
 def connect(address: str) -> None:
     ray.init(address=address, logging_level=logging.WARNING, _node_ip_address=LOOPBACK)
+
+
+class _UnboundedCache(_ObjectCache):
+    def cache_object(self, key: object, obj: object) -> bool:
+        self.increase_max(key)
+        return bool(super().cache_object(key, obj))
+
+
+def keeping_idle_actors() -> AbstractContextManager[object]:
+    """Tune would end all idle actors but one after each round, and a new one takes 2 s to start."""
+    return mock.patch("ray.tune.execution.tune_controller._ObjectCache", _UnboundedCache)

@@ -151,6 +151,8 @@ class SearchRun:
             else:
                 if memo.claim(db, self._runner, task, self.ledger.search_id):
                     self._claimed.add(key)
+                    # An attempt that was killed leaves its last progress behind.
+                    self.home.progress(key).unlink(missing_ok=True)
                 elif not memo.is_finished(db, key):
                     continue  # Another search is training it.
                 # A finished trial comes here only if it lacks this search's kind of evaluation.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from search_service.errors import WorkFailedError
-from search_service.execution.offline_ray import tune
+from search_service.execution.offline_ray import keeping_idle_actors, tune
 from search_service.execution.search_run import Job, SearchRun
 from search_service.execution.workers import Workers
 
@@ -54,8 +54,8 @@ class MemoSearcher(tune.search.Searcher):
 class JobTrainable(tune.Trainable):
     """Waits for a worker to run its job.
 
-    Tune ends all idle actors but one whenever a round ends, and an actor keeps its resources
-    while it lives. So torch and the GPU belong to Ray's task workers, not to these actors.
+    An actor keeps its resources while it lives, and would keep them from a search that its own is
+    waiting for. So cores and GPUs belong to Ray's task workers, not to these actors.
     """
 
     def step(self) -> dict[str, Any]:
@@ -87,4 +87,5 @@ def run_under_tune(run: SearchRun, workers: Workers, folder: Path) -> None:
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
         ),
     )
-    tuner.fit()
+    with keeping_idle_actors():
+        tuner.fit()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from search_service.errors import WorkFailedError, describe_failure
 from search_service.execution.offline_ray import ray
@@ -20,12 +20,12 @@ def _call(work: Callable[[], T]) -> T:
 
 @dataclass(frozen=True)
 class Workers:
-    """Ray's task workers. They outlive Tune's actors, and hold a CPU or GPU only while at work."""
+    """Ray's task workers. They stay warm, and hold a CPU or GPU only while at work."""
 
     slots: Slots
 
     def call(self, work: Callable[[], T]) -> T:
-        task = _call.options(
+        task: Any = _call.options(
             num_cpus=self.slots.cpus_each,
             num_gpus=self.slots.gpus_each,
             # Not in the placement group of the Tune trial that asks, which holds nothing.

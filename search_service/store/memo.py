@@ -74,7 +74,8 @@ def finished_weights(db: Connection, runner: Runner, seed: int) -> Sequence[Weig
 def mean_seconds(db: Connection, runner: Runner) -> float | None:
     seconds = func.avg(trials.c.seconds + evaluations.c.seconds)
     query = _evaluated(runner).with_only_columns(seconds).where(trials.c.runner == runner.id)
-    return db.scalar(query)
+    mean: float | None = db.scalar(query)
+    return mean
 
 
 def training_summary(db: Connection, key: str) -> TrainingSummary | None:

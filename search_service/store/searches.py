@@ -118,7 +118,7 @@ def _landscape(plan: Plan) -> str:
     """Equal for plans in which the same combinations get the same scores."""
     names = {"training": {"base", "dataset"}}
     searching = dict.fromkeys(("strategy", "blend", "max_trials", "max_seconds", "confirm"), True)
-    return fingerprint(plan.model_dump(mode="json", exclude={**names, **searching}))  # type: ignore[arg-type]
+    return fingerprint(plan.model_dump(mode="json", exclude={**names, **searching}))
 
 
 def _search(row: Row[Any]) -> Search:

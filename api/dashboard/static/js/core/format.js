@@ -19,7 +19,11 @@ export const metricName = (name) => METRICS.get(name) ?? name;
 export const decimal = (value, digits = 4) =>
   value == null ? NOTHING : withMinusSign(value.toFixed(digits));
 
-export const signed = (value, digits = 4) => (value > 0 ? "+" : "") + decimal(value, digits);
+export function signed(value, digits = 4) {
+  const rounded = value && Number(value.toFixed(digits));
+  return (rounded > 0 ? "+" : "") + decimal(rounded, digits);
+}
+
 export const count = (value) => value.toLocaleString("en-US");
 export const plural = (value, one, many = `${one}s`) =>
   `${count(value)} ${value === 1 ? one : many}`;

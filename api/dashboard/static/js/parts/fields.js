@@ -34,27 +34,31 @@ export const numberIn = (data, name) => textIn(data, name) && Number(data.get(na
 
 /** The fields of a budget. `plan` is that of the search to extend, if there is one. */
 export function budgetFields(plan, defaultTrials) {
+  // A search that had no limit gains nothing from one.
+  const offers = (name) => !plan || Boolean(plan[name]);
   const limit = (value) => (value ? `now ${Number(value.toPrecision(6))}` : "no limit");
   return [
-    field(
-      "Most trials",
-      numberInput("max_trials", {
-        min: (plan?.max_trials ?? 0) + 1,
-        max: 1e9,
-        placeholder: defaultTrials ?? limit(plan?.max_trials),
-      }),
-      "Combinations to score, reused ones too.",
-    ),
-    field(
-      "Most minutes",
-      numberInput("max_minutes", {
-        min: 0.001,
-        step: "any",
-        placeholder: limit(plan?.max_seconds / 60),
-      }),
-      "Runner time, summed over workers.",
-    ),
-    (!plan || plan.training) &&
+    offers("max_trials") &&
+      field(
+        "Most trials",
+        numberInput("max_trials", {
+          min: (plan?.max_trials ?? 0) + 1,
+          max: 1e9,
+          placeholder: defaultTrials ?? limit(plan?.max_trials),
+        }),
+        "Combinations to score, reused ones too.",
+      ),
+    offers("max_seconds") &&
+      field(
+        "Most minutes",
+        numberInput("max_minutes", {
+          min: 0.001,
+          step: "any",
+          placeholder: limit(plan?.max_seconds / 60),
+        }),
+        "Runner time, summed over workers.",
+      ),
+    offers("training") &&
       field(
         "Fresh seeds",
         numberInput("confirm", {

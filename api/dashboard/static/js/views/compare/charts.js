@@ -43,6 +43,9 @@ export function curveCards(searches) {
             line: "hv",
             symbol: "circle",
             points: search.curve.map((step) => [place(step), step.score]),
+            labels: search.curve.map(
+              (step) => search.letter + (step.collapsed ? ", collapsed" : ""),
+            ),
           })),
         })
       : h("p.placeholder", "No trial has finished.");
@@ -110,7 +113,7 @@ export function costCard(searches) {
   return card(
     "Runner time",
     {
-      hint: "The whole bar is a search's cost with an empty memo. The pale part is what the memo saved.",
+      hint: "The whole bar is a search's cost with an empty memo. The faint part is what the memo saved.",
     },
     h("ul.costs", searches.map(searchBar), grids.map(gridBar)),
   );

@@ -134,11 +134,12 @@ function row(search, selected) {
     ),
     h(
       "td.number",
+      { "data-name": "Trained" },
       count(cost.trained),
       cost.blended > 0 && h("p.hint", plural(cost.blended, "blend")),
     ),
-    h("td.number", count(cost.reused)),
-    h("td.number", duration(cost.seconds)),
+    h("td.number", { "data-name": "Reused" }, count(cost.reused)),
+    h("td.number", { "data-name": "Time paid" }, duration(cost.seconds)),
     h("td.number", h("div.actions.small", steeringButtons(search))),
   );
 }

@@ -5,7 +5,7 @@ import { trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
 import { chart } from "../../parts/chart.js";
 import { baselineLevels } from "../../parts/evaluations.js";
-import { card } from "../../parts/widgets.js";
+import { card, loading } from "../../parts/widgets.js";
 
 const KINDS = [
   { name: "Trial", colour: "faint", symbol: "circle" },
@@ -16,13 +16,14 @@ const KINDS = [
 const KIND_OF_STAGE = { experts: "Expert", confirmation: "Fresh seed" };
 
 export function curveCard(search, analysis, trials) {
+  if (!analysis) return card("Best so far", {}, loading());
   const { plan, baselines } = search;
   const best = {
     name: "Best so far",
     colour: "accent",
     line: "hv",
-    symbol: analysis?.curve.length === 1 ? "circle" : undefined,
-    points: analysis?.curve.map((step) => [step.trials, step.score]) ?? [],
+    symbol: analysis.curve.length === 1 ? "circle" : undefined,
+    points: analysis.curve.map((step) => [step.trials, step.score]),
   };
   const series = [...dots(search, trials), best];
   return card(

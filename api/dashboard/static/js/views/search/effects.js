@@ -9,7 +9,8 @@ const MOST_VALUES = 20;
 
 export function effectsCard({ plan }, analysis) {
   const title = "Effect of each weight";
-  const effects = analysis?.effects ?? [];
+  if (!analysis) return ui.card(title, {}, ui.loading());
+  const { effects } = analysis;
   if (effects.length === 0) {
     return ui.card(
       title,

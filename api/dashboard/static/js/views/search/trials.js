@@ -1,7 +1,7 @@
 // The table of a search's trials. The server sorts and pages it.
 
 import { h } from "../../core/dom.js";
-import { decimal, duration, metricName } from "../../core/format.js";
+import { count, decimal, duration, metricName } from "../../core/format.js";
 import { address, linkWith, pageInAddress, trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
 import { EVALUATION_COLUMNS, evaluationCells } from "../../parts/evaluations.js";
@@ -51,8 +51,13 @@ export function trialsCard(search, page) {
     );
   return ui.card(
     "Trials",
-    { class: "trials", tools: ui.pager("page", page) },
-    ui.table("trials", head, h("tbody", page.items.map(row))),
+    {
+      class: "trials",
+      hint: `${count(page.total)} in all. Each heading sorts.`,
+      tools: ui.pager("page", page),
+    },
+    // The key makes each page a new table, which starts at its top.
+    h("div", { key: page.offset }, ui.table("trials", head, h("tbody", page.items.map(row)))),
   );
 }
 
@@ -69,5 +74,9 @@ function sortableColumn(present, name, key, props) {
   const isDownwards = direction ? direction === "ascending" : key !== "number";
   const sort = isDownwards ? `-${key}` : key;
   const href = linkWith({ sort: sort === "number" ? null : sort, page: null });
-  return ui.numberColumn(h("a.sort", { href }, name), { "aria-sort": direction, ...props });
+  const onclick = ({ target }) => target.closest(".scroller").scrollTo({ top: 0 });
+  return ui.numberColumn(h("a.sort", { href, onclick }, name), {
+    "aria-sort": direction,
+    ...props,
+  });
 }
