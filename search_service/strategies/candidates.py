@@ -46,7 +46,7 @@ class Candidates:
             return self.space.identity(weights) not in excluded
 
         def best_among(points: Array) -> Array:
-            ordered = points[np.argsort(-worth(points), kind="stable")]
+            ordered: Iterable[Array] = points[np.argsort(-worth(points), kind="stable")]
             return next(point for point in ordered if is_open(self.weights(point)))
 
         # The pool may miss the last few open combinations. This passes only excluded ones.

@@ -96,7 +96,7 @@ def _most_probable(
     def loss(log_variances: Array) -> tuple[float, Array]:
         value, gradient = likelihood_loss(log_variances)
         offset = log_variances - prior
-        return value + offset @ offset / 2, gradient + offset
+        return value + float(offset @ offset) / 2, gradient + offset
 
     found = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-3)
     return found.x, found.fun
