@@ -1,0 +1,65 @@
+"""A browser tab that notes what goes wrong in it."""
+
+import itertools
+
+PATIENCE_MS = 120_000
+
+
+class Tab:
+    def __init__(self, browser, server):
+        self.server = server
+        self.problems, self.requests = [], []
+        self._expected_failures = []
+        self.page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+        self.page.set_default_timeout(PATIENCE_MS)
+        self.page.on("console", self._on_console)
+        self.page.on("pageerror", lambda error: self.problems.append(error.stack))
+        self.page.on("request", self._on_request)
+
+    def go(self, route):
+        self.page.goto(f"{self.server.url}/#{route}")
+
+    def card(self, title):
+        return self.page.get_by_role("region", name=title, exact=True)
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def column(self, title, number):
+        return self.card(title).locator(f"tbody tr > :nth-child({number})")
+
+    def download(self, button):
+        with self.page.expect_download() as download:
+            self.press(button)
+        return download.value.path().read_text(encoding="utf-8-sig")
+
+    def wait_for_polls(self, route, count):
+        for _ in range(count):
+            self.page.wait_for_event("requestfinished", lambda request: route in request.url)
+
+    def expect_failed_requests(self, cause):
+        """The browser itself logs each request that fails."""
+        self._expected_failures.append(cause)
+
+    def _on_console(self, message):
+        is_expected = message.text.startswith("Failed to load resource") and any(
+            cause in message.text for cause in self._expected_failures
+        )
+        if message.type == "error" and not is_expected:
+            self.problems.append(message.text)
+
+    def _on_request(self, request):
+        self.requests.append(request.url)
+        if not request.url.removeprefix("blob:").startswith(f"{self.server.url}/"):
+            self.problems.append(f"a request left the server: {request.url}")
+
+
+def hill(names=("bleu4", "cider"), size=3):
+    """A made-up table of scores, whose best is 2 with every weight at 2."""
+    return [
+        {
+            **dict(zip(names, weights, strict=True)),
+            "score": 2 - sum(abs(w - 2) for w in weights) / 100,
+        }
+        for weights in itertools.product(range(1, size + 1), repeat=len(names))
+    ]

@@ -1,0 +1,152 @@
+"""Launching and steering searches that really train."""
+
+import re
+
+from playwright.sync_api import expect
+
+METRIC_NAMES = ("BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "CIDEr", "METEOR", "ROUGE-L")
+
+
+def open_form(tab, metrics):
+    page = tab.page
+    tab.go("/new")
+    page.get_by_role("combobox", name="Base").select_option("phantoms")
+    for name in set(METRIC_NAMES) - set(metrics):
+        page.get_by_label(f"Weight of {name}").select_option("off")
+    page.locator("summary", has_text="Recipe").click()
+    return page
+
+
+def launch(tab):
+    tab.press("Launch")
+    tab.page.wait_for_url(re.compile("#/searches/"))
+    return tab.page.url.rpartition("/")[2]
+
+
+def test_a_search_is_launched_watched_to_its_end_and_read(tab, server):
+    page = open_form(tab, ["BLEU-4", "CIDEr"])
+    page.get_by_label("Largest weight").fill("2")
+    page.get_by_label("steps", exact=True).fill("2")
+    expect(tab.card("Before you start")).to_contain_text("Whole grid4 combinations")
+    search_id = launch(tab)
+
+    expect(page.locator(".heading .status")).to_have_text(re.compile("finished|failed"))
+    search = server.get(f"/searches/{search_id}")
+    best, trials = search["best"], server.get(f"/searches/{search_id}/trials")
+    assert search["plan"]["training"]["recipe"]["steps"] == 2
+    expect(page.locator(".heading .tag")).to_have_text("synthetic")
+    expect(tab.card("Best weights").locator("dd")).to_have_text(
+        [*map(str, best["weights"].values())]
+    )
+    expect(tab.card("Best weights")).to_contain_text(f"Score on test{best['test']['score']:.4f}")
+    expect(tab.card("Best weights")).to_contain_text("rests on one seed")
+    expect(tab.column("Trials", 4)).to_have_text([f"{trial['score']:.4f}" for trial in trials])
+    expect(tab.card("Round by round")).to_contain_text("is the most influential")
+    expect(tab.card("Best so far").locator(".shapelayer path")).to_have_count(2)
+
+    tab.card("Best weights").get_by_role("link", name=f"Trial {best['trial']}").click()
+    report = server.get(f"/searches/{search_id}/trials/{best['trial']}/reports")[0]
+    first = tab.card("Reports").get_by_role("listitem").first
+    expect(first).to_contain_text(f"Generated{report['candidate']} Reference{report['reference']}")
+    expect(tab.card("Reward").locator(".scatterlayer .trace")).to_have_count(2)
+    tab.wait_for_polls(search_id, 2)
+    expect(first.get_by_role("img").first).to_have_js_property("complete", True)
+    assert first.get_by_role("img").first.evaluate("image => image.naturalWidth") > 0
+
+
+def test_every_option_of_the_form_reaches_a_search_that_is_then_cancelled(tab, server):
+    page = open_form(tab, ["BLEU-4", "CIDEr", "METEOR"])
+    page.get_by_label("Name").fill("Endless")
+    page.get_by_label("Seed", exact=True).fill("7")
+    page.get_by_role("radio", name="Guided").check()
+    for option in ("Search on blends", "Start cold", "Allow zero"):
+        page.get_by_role("checkbox", name=option).check()
+    page.get_by_label("Weight of METEOR").select_option("fixed")
+    page.get_by_label("baseline").select_option("greedy")
+    page.get_by_label("scale_advantages").select_option("false")
+    typed = {
+        "Fixed value of METEOR": "3",
+        "CIDEr in the objective": "0.5",
+        "Largest weight": "2",
+        "Most trials": "6",
+        "Most minutes": "90",
+        "Fresh seeds": "4",
+        "steps": "1000000",
+    }
+    for label, text in typed.items():
+        page.get_by_label(label, exact=True).fill(text)
+    with page.expect_request("**/api/v1/searches") as sent:
+        search_id = launch(tab)
+    try:
+        assert sent.value.post_data_json == {
+            "name": "Endless",
+            "base": "phantoms",
+            "strategy": "guided",
+            "seed": 7,
+            "blend": True,
+            "cold": True,
+            "metrics": ["bleu4", "cider", "meteor"],
+            "fixed": {"meteor": 3},
+            "max_weight": 2,
+            "allow_zero": True,
+            "objective": {"cider": 0.5},
+            "recipe": {"steps": 1_000_000, "baseline": "greedy", "scale_advantages": False},
+            "max_trials": 6,
+            "max_seconds": 5400,
+            "confirm": 4,
+        }
+        progress = re.compile(r"training, step [\d,]+ of 1,000,000 · reward .* left")
+        expect(tab.card("In progress")).to_contain_text(progress)
+
+        # Polls go on while the reader is busy, and disturb nothing.
+        page.locator("summary", has_text="Settings").click()
+        link = tab.card("Trials").get_by_role("link", name="2", exact=True)
+        link.focus()
+        page.get_by_role("heading", name="Endless").evaluate(
+            "h => getSelection().selectAllChildren(h)"
+        )
+        link.focus()
+        before = tab.card("In progress").inner_text()
+        expect(tab.card("In progress")).not_to_have_text(before, use_inner_text=True)
+        expect(link).to_be_focused()
+        assert page.evaluate("getSelection().toString()") == "Endless"
+        assert page.evaluate("scrollY") > 0
+        expect(page.locator("details")).to_have_attribute("open", "")
+
+        tab.press("Cancel")
+        expect(page.locator(".heading .status")).to_have_text("cancelled")
+        expect(page.get_by_role("button", name="Resume")).to_be_visible()
+        assert server.get(f"/searches/{search_id}")["status"] == "cancelled"
+    finally:
+        server.post(f"/searches/{search_id}/cancel")
+
+
+def test_a_launch_that_would_be_refused_says_why_beforehand(tab):
+    page = open_form(tab, METRIC_NAMES)
+    page.get_by_role("radio", name="Grid").check()
+    expect(page.get_by_role("alert")).to_contain_text("over 78125 combinations")
+    page.get_by_label("Largest weight").fill("101")
+    expect(page.get_by_role("alert")).to_contain_text("Largest weight: ")
+
+
+def test_blends_are_shown_as_blends_and_a_verdict_is_added(tab, server):
+    request = {"metrics": ["bleu4", "cider"], "max_weight": 2, "recipe": {"steps": 2}}
+    search = server.search(base="phantoms", blend=True, **request)
+    tab.go(f"/searches/{search['id']}")
+    blend = tab.card("Best blend")
+    expect(blend).to_contain_text("not reward weights")
+    shares = search["best_blend"]["mix"].values()
+    expect(blend.locator("dd")).to_have_text([f"{share:.0%}" for share in shares])
+    expect(tab.card("Trials").locator(".tag.blend")).to_have_count(search["cost"]["blended"])
+
+    tab.press("Confirm with fresh seeds")
+    tab.page.get_by_label("Fresh seeds").fill("2")
+    tab.page.keyboard.press("Enter")
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
+    verdict = server.wait(search["id"])["verdict"]
+    expect(tab.page.locator(".verdict")).to_have_text(
+        f"Verdict: {verdict['outcome']}. {verdict['text']}"
+    )
+
+    blend.get_by_role("link").click()
+    expect(tab.card("Blended combination")).to_contain_text("No model was trained on these weights")
