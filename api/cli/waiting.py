@@ -42,8 +42,7 @@ def wait_with_progress(client: Client, work: WorkT) -> WorkT:
         spinner.update(Text(line))
         if not console.is_terminal and time.monotonic() - logged >= SECONDS_BETWEEN_LOG_LINES:
             print(line, file=sys.stderr)
-            spinner = console.status("")
-    logged = time.monotonic()
+            logged = time.monotonic()
 
     try:
         with spinner:

@@ -1,5 +1,6 @@
 """One Ray Tune searcher for every strategy, and the light trainable that its trials run."""
 
+import logging
 import time
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,11 @@ class JobTrainable(tune.Trainable):
     waiting for. So cores and GPUs belong to Ray's task workers, not to these actors.
     """
 
+    @classmethod
+    def default_resource_request(cls, config: dict[str, Any]) -> tune.PlacementGroupFactory:
+        # Tune refuses an actor that asks for nothing at all.
+        return tune.PlacementGroupFactory([{"memory": 2**20}])
+
     def step(self) -> dict[str, Any]:
         try:
             return {"done": True, "outcomes": self.config["workers"].call(self.config["job"])}
@@ -70,9 +76,10 @@ class JobTrainable(tune.Trainable):
 
 
 def run_under_tune(run: SearchRun, workers: Workers, folder: Path) -> None:
+    # It would warn of every trial that Tune's own record, which is switched off, is missing.
+    logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
     tuner = tune.Tuner(
-        # Tune refuses an actor that asks for nothing at all.
-        tune.with_resources(JobTrainable, {"cpu": 0, "memory": 2**20}),
+        JobTrainable,
         tune_config=tune.TuneConfig(
             search_alg=MemoSearcher(run, workers),
             num_samples=-1,

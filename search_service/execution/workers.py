@@ -41,7 +41,7 @@ class Workers:
             tries = RETRIES_AFTER_A_CRASH + 1
             raise WorkFailedError(f"The worker process died {tries} times.") from None
         except ray.exceptions.RayTaskError as error:
-            print(error.traceback_str)
+            print(error)  # with its traceback, for the log
             raise WorkFailedError(describe_failure(error.cause)) from None
         return result
 

@@ -11,6 +11,13 @@ function open(title) {
   return dialog;
 }
 
+export function show(title, content) {
+  const dialog = open(title);
+  const close = button("Close", () => dialog.close());
+  render(dialog, h("div.stack", h("h2", title), content, h("div.actions", close)));
+  dialog.showModal();
+}
+
 /** A form that stays open, showing the cause, for as long as `submit` fails. */
 export function ask({ title, text, fields, verb, submit }) {
   const dialog = open(title);
@@ -33,7 +40,7 @@ export function ask({ title, text, fields, verb, submit }) {
   function draw(problem) {
     const buttons = [button("Close", () => dialog.close()), h("button.primary", verb)];
     const content = [h("h2", title), h("p.muted", text), fields, problem && notice("bad", problem)];
-    render(dialog, h("form", { onsubmit }, content, h("div.actions", buttons)));
+    render(dialog, h("form.stack", { onsubmit }, content, h("div.actions", buttons)));
   }
 
   draw();
@@ -48,13 +55,7 @@ export function actionButton(label, action, props) {
     try {
       await action();
     } catch (error) {
-      const dialog = open(label);
-      const close = h(
-        "div.actions",
-        button("Close", () => dialog.close()),
-      );
-      render(dialog, h("form", h("h2", `${label} failed`), notice("bad", error.message), close));
-      dialog.showModal();
+      show(`${label} failed`, notice("bad", error.message));
     }
     pressed.ariaBusy = null;
     refresh();

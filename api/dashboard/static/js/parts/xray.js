@@ -1,9 +1,17 @@
-// An X-ray, fetched with the token.
+// An X-ray, fetched with the token. A click enlarges it.
 
 import { getFileUrl } from "../core/api.js";
 import { h, render } from "../core/dom.js";
+import { show } from "./dialog.js";
 
-export const xray = (route, label) => h("x-ray", { key: route, ".route": route, ".label": label });
+export function xray(route, label) {
+  const picture = h("x-ray", { ".route": route, ".label": label });
+  return h(
+    "button.thumbnail",
+    { key: route, title: "Enlarge", onclick: () => show(label, picture) },
+    picture,
+  );
+}
 
 class XRay extends HTMLElement {
   async connectedCallback() {
