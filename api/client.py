@@ -36,6 +36,7 @@ class Client:
             headers={"Authorization": f"Bearer {token}"},
             timeout=120,
             # With a transport of its own, httpx sends nothing through the environment's proxy.
+            # Plain HTTP has no certificate to verify, and loading the authorities takes time.
             transport=transport or httpx.HTTPTransport(verify=self.url.startswith("https:")),
         )
 

@@ -5,11 +5,13 @@ import io
 import math
 import re
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 
 from search_service.runners.table import column_name
 from search_service.schemas.requests import MAX_TABLE_ROWS
 from trainer.errors import InputError
+from trainer.metrics.names import METRICS
 
 _MOST_TITLE_LINES = 20
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -35,22 +37,26 @@ def _parse(text: str) -> list[dict[str, float]]:
     if count > 1:
         raise InputError(f"line {header_line}: {count} columns are named {name}")
 
-    rows = []
+    rows: dict[int, dict[str, str]] = {}
     for line, cells in records:
-        if not "".join(cells).strip():
-            continue
-        cells += [""] * (len(header) - len(cells))
-        if any(cell.strip() for at, cell in enumerate(cells) if not any(header[at : at + 1])):
+        named = list(zip_longest(header, map(str.strip, cells), fillvalue=""))
+        if any(cell and not name for name, cell in named):
             raise InputError(f"line {line} has a value in a column without a name")
-        try:
-            rows.append(
-                {n: _number(n, c, delimiter) for n, c in zip(header, cells, strict=False) if n}
-            )
-        except InputError as error:
-            raise InputError(f"line {line}: {error}") from None
+        if any(cell for _, cell in named):
+            rows[line] = dict(named)
         if len(rows) > MAX_TABLE_ROWS:
             raise InputError(f"it has over {MAX_TABLE_ROWS:,} rows")
-    return rows
+
+    # A column of another name without a single number holds remarks, and cannot be a weight.
+    columns = [
+        name
+        for name in header
+        if name in (*METRICS, "score") or any(_NUMBER.fullmatch(row[name]) for row in rows.values())
+    ]
+    return [
+        {name: _number(f"line {line}: {name}", row[name], delimiter) for name in columns}
+        for line, row in rows.items()
+    ]
 
 
 def _find_header(text: str) -> tuple[int, str]:
@@ -64,11 +70,10 @@ def _find_header(text: str) -> tuple[int, str]:
     raise InputError("no header line has a column named score beside a column for each weight")
 
 
-def _number(column: str, cell: str, delimiter: str) -> float:
-    cell = cell.strip()
+def _number(place: str, cell: str, delimiter: str) -> float:
     if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
-        raise InputError(f"{column} must be a number, not {cell[:40]!r}")
+        raise InputError(f"{place} must be a number, not {cell[:40]!r}")
     # Spreadsheets that write decimal commas separate columns with something else.
     if delimiter == "," and _MAYBE_THOUSANDS.fullmatch(cell):
-        raise InputError(f"{column} is {cell!r}, which is ambiguous. Write it with a decimal point")
+        raise InputError(f"{place} is {cell!r}, which is ambiguous. Write it with a decimal point")
     return value

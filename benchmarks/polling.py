@@ -1,0 +1,154 @@
+"""How quickly a server answers dashboards' polls when it holds many trials.
+
+python -m benchmarks.polling [--trials 100000] [--clients 20] [--seconds 30]
+
+The stored trials are synthetic. One search is changed five times a second throughout, so that the
+polls have news to fetch.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+
+from search_service.home import Home
+from search_service.runners.base import Measurement, Outcome
+from search_service.runners.table import TableRunner
+from search_service.schemas.searches import Cost, Plan, Result, Trial
+from search_service.store import history, memo, searches
+from search_service.store.database import Database
+from trainer.metrics.names import METRICS
+from trainer.results import Evaluation
+
+SEARCHES = 200
+SECONDS_BETWEEN_POLLS = 1.0
+SECONDS_BETWEEN_CHANGES = 0.2
+
+
+def made_up_trial(number: int, key: str, draw: random.Random) -> Trial:
+    metrics = {name: draw.uniform(0.1, 0.5) for name in METRICS}
+    score = sum(metrics.values())
+    counts = {"distinct_reports": 100, "distinct_references": 250, "bad_endings": 0}
+    return Trial(
+        number=number,
+        key=key,
+        stage="search",
+        weights={name: draw.randint(1, 5) for name in METRICS},
+        seed=0,
+        status="finished",
+        source="trained",
+        score=score,
+        validation=Evaluation(**metrics, **counts, score=score, image_gain=0.2),
+        seconds=10,
+        seconds_paid=10,
+    )
+
+
+def fill(home: Home, database: Database, trials: int) -> tuple[str, Result, list[Trial]]:
+    """Many small searches and, last, one with half of all the trials. Return that one."""
+    draw, runner = random.Random(0), TableRunner(home, "synthetic")
+    plan = Plan(strategy="grid", space={name: [1, 2, 3, 4, 5] for name in METRICS}, table_id="t")
+    for index, size in enumerate([trials // 2 // SEARCHES] * SEARCHES + [trials // 2]):
+        result = Result(cost=Cost(trained=size, grid_size=5**7), fewest_trials=1, most_trials=size)
+        tasks = [runner.task(((f"search {index}", at),), 0) for at in range(1, size + 1)]
+        made = [made_up_trial(at, task.key, draw) for at, task in enumerate(tasks, start=1)]
+        with database.write() as db:
+            search_id = searches.create(db, None, plan, result, [])
+            history.save_trials(db, search_id, made, searches.save_result(db, search_id, result))
+            for task, trial in zip(tasks, made, strict=True):
+                memo.claim(db, runner, task, search_id)
+                memo.finish(db, runner, task.key, Outcome(10, Measurement(2, trial.validation, 0)))
+            searches.halt(db, search_id, "finished")
+    return search_id, result, made
+
+
+def poll(url: str, search_id: str, on_home: bool, until: float) -> list[tuple[str, float]]:
+    timings = []
+    with httpx.Client(
+        base_url=f"{url}/api/v1", headers={"Authorization": "Bearer benchmark"}, trust_env=False
+    ) as http:
+
+        def get(name: str, route: str, **params: int) -> httpx.Response:
+            began = time.perf_counter()
+            response = http.get(route, params=params).raise_for_status()
+            timings.append((name, time.perf_counter() - began))
+            return response
+
+        route = f"/searches/{search_id}"
+        revision = http.get(route).json()["revision"]
+        time.sleep(random.uniform(0, SECONDS_BETWEEN_POLLS))
+        while time.monotonic() < until:
+            if on_home:
+                changed = get("changed searches", "/searches", changed_after=revision).json()
+                revision = max([revision, *(search["revision"] for search in changed)])
+                for name in ("resources", "datasets", "bases"):
+                    get(name, f"/{name}")
+            else:
+                latest = get("one search", route).json()["revision"]
+                get("changed trials", f"{route}/trials", changed_after=revision)
+                revision = latest
+            time.sleep(SECONDS_BETWEEN_POLLS)
+    return timings
+
+
+def milliseconds(seconds: list[float]) -> dict[str, float]:
+    cuts = statistics.quantiles(seconds, n=100)
+    return {"count": len(seconds), "p50": round(1e3 * cuts[49], 1), "p95": round(1e3 * cuts[94], 1)}
+
+
+def measure(folder: Path, trials: int, clients: int, seconds: float) -> dict[str, object]:
+    home = Home.open(folder)
+    database = Database(home.database)
+    search_id, result, made = fill(home, database, trials)
+    stop = threading.Event()
+
+    def keep_changing() -> None:
+        while not stop.wait(SECONDS_BETWEEN_CHANGES):
+            with database.write() as db:
+                revision = searches.save_result(db, search_id, result)
+                history.save_trials(db, search_id, [random.choice(made)], revision)
+
+    env = os.environ | {"REWARDTUNE_HOME": str(folder), "REWARDTUNE_TOKEN": "benchmark"}
+    command = [sys.executable, "-m", "api", "serve", "--port", "0"]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1].partition("/#")[0]
+            time.sleep(10)  # for Ray to start
+            threading.Thread(target=keep_changing).start()
+            until = time.monotonic() + seconds
+            with ThreadPoolExecutor(clients) as pool:
+                polls = pool.map(lambda at: poll(url, search_id, at % 2, until), range(clients))
+                timings = [timing for client in polls for timing in client]
+        finally:
+            stop.set()
+            server.terminate()
+    by_route = defaultdict(list)
+    for name, taken in timings:
+        by_route[name].append(taken)
+        by_route["all polls"].append(taken)
+    return {name: milliseconds(taken) for name, taken in sorted(by_route.items())}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=100_000)
+    parser.add_argument("--clients", type=int, default=20)
+    parser.add_argument("--seconds", type=float, default=30)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        print(json.dumps(measure(Path(folder), **vars(options)), indent=2))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,131 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from api.client import ApiError, Client
+from search_service.schemas.requests import SearchRequest
+from tests.support.server import COMMAND, PATIENCE, environment, run
+from tests.support.tables import peaked_table, spelled, write_csv
+
+
+def output(*arguments, **options):
+    done = run(*arguments, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_the_whole_job_without_a_server(tmp_path, phantom_files):
+    home = tmp_path / "home"
+    # A researcher's folder may well hold a module with the name of one of ours.
+    (tmp_path / "trainer.py").write_text("raise SystemExit('the wrong trainer')")
+    (tmp_path / "short.toml").write_text("steps = 1000000\nsamples = 2\n")
+    dataset = output(home, "data", "add", "my set", phantom_files, "--preset", "demo", cwd=tmp_path)
+    assert dataset["studies"] == {"train": 140, "val": 30, "test": 30}
+    base = output(home, "pretrain", "my set", "--name", "b", "--set", "epochs=2", cwd=tmp_path)
+    assert base["settings"]["epochs"] == 2
+
+    search = [
+        "search",
+        "b",
+        "--metrics",
+        "bleu4,cider",
+        "--max-weight",
+        2,
+        "--recipe",
+        "short.toml",
+    ]
+    with subprocess.Popen(
+        [COMMAND, *map(str, search)],
+        env=environment(home),
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as endless:
+        assert "of at most 3 trials" in endless.stderr.readline()
+        assert "start `rewardtune serve`" in run(home, *search, cwd=tmp_path).stderr
+        assert output(home, "list")["searches"][0]["status"] == "running"
+        endless.send_signal(signal.SIGINT)
+        assert "rewardtune resume" in endless.communicate(timeout=PATIENCE)[1]
+    assert endless.returncode != 0
+    assert output(home, "list")["searches"][0]["status"] == "cancelled"
+
+    result = output(home, *search, "--set", "steps=2", cwd=tmp_path)
+    recipe = result["plan"]["training"]["recipe"]
+    assert (recipe["steps"], recipe["samples"], result["cost"]["trained"]) == (2, 2, 3)
+    text = run(home, "show", result["id"]).stdout
+    assert f"{result['best']['test']['score']:.4f}" in text
+    assert "Constant report, test" in text
+    assert len(run(home, "trials", result["id"]).stdout.splitlines()) == 4
+
+
+def test_a_dry_run_starts_nothing(server):
+    before = server.get("/searches")
+    done = run(server.home, "search", "phantoms", "--dry-run", "--seed", 99)
+    assert "New trainings: 29 to 50\nGrid: 78,125 combinations\nTime: " in done.stdout
+    assert server.get("/searches") == before
+
+
+def test_url_reaches_another_homes_server(server, tmp_path):
+    listing = output(tmp_path, "list", "--url", server.url, token=server.token)
+    assert "phantoms" in [base["name"] for base in listing["bases"]]
+    assert "rewardtune token" in run(tmp_path, "--url", server.url, "list").stderr
+    assert run(server.home, "token").stdout.strip() == server.token
+
+
+def test_a_second_server_on_one_home_is_refused(server):
+    done = run(server.home, "serve", "--port", 0)
+    assert done.returncode != 0
+    assert f"The server at {server.url} owns" in done.stderr
+    assert output(server.home, "list")["bases"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["search", "phantoms", "--strategy", "grid"], "78125"),
+        (["search", "phantoms", "--metrics", "bleu5"], "metrics.0: "),
+        (["search", "phantoms", "--set", "steps"], "--set: write KEY=VALUE"),
+        (["search", "--table", "missing.csv"], "missing.csv: No such file"),
+        (["compare", "nothing"], "no search 'nothing'"),
+    ],
+)
+def test_bad_input_is_one_line_and_a_failure(server, arguments, message):
+    done = run(server.home, *arguments, "--json")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert message in done.stderr
+
+
+def test_score_needs_no_home(tmp_path):
+    pairs = [
+        {"reference": "the lungs", "candidate": "the lung"},
+        {"reference": "heart normal", "candidate": "normal heart"},
+    ]
+    (tmp_path / "pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
+    scores = output(tmp_path / "home", "score", tmp_path / "pairs.jsonl")
+    assert [item["meteor"] for item in scores["items"]] == pytest.approx([0.7, 0.4])
+    assert not (tmp_path / "home").exists()
+
+
+def test_the_python_client(server, tmp_path):
+    with Client(server.url, server.token) as client:
+        search = client.wait(client.launch(SearchRequest(table=peaked_table(7.0), max_trials=4)))
+        assert spelled(search.best.weights) == "112"
+        assert [trial.source for trial in client.trials(search.id)] == ["trained"] * 4
+        assert next(client.rounds(search.id)).decision == "meteor is the most influential"
+        with pytest.raises(ApiError, match="no failed trials") as refusal:
+            client.retry(search.id)
+    assert refusal.value.status == 409
+    table = write_csv(tmp_path / "table.csv", peaked_table(7.0))
+    assert output(server.home, "search", "--table", table, "--max-trials", 4)["cost"]["reused"] == 4
+
+
+def test_neither_the_server_nor_help_loads_torch_or_numba():
+    def loaded_by(module):
+        script = f"import sys, {module}; print(*sys.modules)"
+        return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+    assert not loaded_by("api.cli.main") & {"torch", "numba", "pydantic", "sqlalchemy"}
+    assert not loaded_by("api.http.server") & {"torch", "numba", "ray", "sklearn"}

@@ -1,0 +1,132 @@
+"""Bad input gets a 4xx that names the field and the cause, and changes nothing."""
+
+import re
+
+import httpx
+import pytest
+
+from api.http import examples
+from search_service.schemas.requests import Metric, PresetName, StrategyName
+from search_service.strategies.registry import STRATEGIES
+from tests.support.tables import peaked_table
+from trainer.metrics.names import METRICS
+from trainer.settings import PRESETS
+
+BASE, TABLE = {"base": "phantoms"}, peaked_table()
+BAD_SEARCHES = [
+    ({}, 422, "either base or table"),
+    ({**BASE, "table": TABLE}, 422, "either base or table"),
+    ({"base": "nothing"}, 404, "no base named 'nothing'.*phantoms"),
+    ({**BASE, "strategy": "best"}, 422, "strategy: .*'greedy'"),
+    ({**BASE, "metrics": ["bleu5"]}, 422, "metrics.0: .*'bleu4'"),
+    ({**BASE, "metrics": []}, 422, "metrics: .*at least 1"),
+    ({**BASE, "metrics": ["cider", "cider"]}, 422, "metrics: .*twice"),
+    ({**BASE, "max_weight": 0}, 422, "max_weight: .*greater"),
+    ({**BASE, "max_weight": True}, 422, "max_weight: .*integer"),
+    ({**BASE, "max_wieght": 3}, 422, "max_wieght: "),
+    ({**BASE, "max_trials": 0}, 422, "max_trials: "),
+    ({**BASE, "seed": -1}, 422, "seed: "),
+    ({**BASE, "confirm": 1}, 422, "confirm: "),
+    ({**BASE, "objective": {"cider": 0}}, 422, "objective: "),
+    ({**BASE, "metrics": ["cider"], "blend": True}, 422, "blend: .*two"),
+    ({**BASE, "recipe": {"stepz": 3}}, 422, "recipe: .*'stepz'. Did you mean steps"),
+    ({**BASE, "recipe": {"steps": "many"}}, 422, "recipe: steps: .*integer"),
+    ({**BASE, "recipe": {"steps": 0}}, 422, "recipe: steps must be at least 1"),
+    ({**BASE, "strategy": "grid"}, 422, "max_trials: .*78125 combinations.*77995 new trainings"),
+    ({**BASE, "strategy": "grid", "max_weight": 100}, 422, "max_trials: .*100000000000000 comb"),
+    ({"table": []}, 422, "table: it has no rows"),
+    ({"table": [{"cider": 1}]}, 422, "table: .*column named score"),
+    ({"table": [{"score": 1}]}, 422, "table: .*weight columns"),
+    ({"table": [{"cider": "x", "score": 1}]}, 422, "table.0.cider: .*number"),
+    ({"table": [{"cider": -1, "score": 1}]}, 422, "table: row 1 has a negative weight"),
+    ({"table": [TABLE[0], {"cider": 1, "score": 1}]}, 422, "table: row 2 .*bleu4"),
+    ({"table": [*TABLE, {**TABLE[0], "score": 9}]}, 422, "table: row 28 scores"),
+    ({"table": TABLE[:-1]}, 422, "table: .*lacks {'bleu4': 3, 'cider': 3, 'meteor': 3}"),
+    ({"table": TABLE, "confirm": 3}, 422, "confirm: only for a search of a base"),
+]
+BAD_REQUESTS = [
+    *(("/searches", *case) for case in BAD_SEARCHES),
+    ("/datasets", {"name": "x", "path": "/no/such/folder"}, 422, "path: .*/no/such/folder"),
+    ("/datasets", {"name": "x", "path": "a\0b"}, 422, "path: .*null"),
+    ("/datasets", {"name": "a/b", "path": "."}, 422, "name: .*slash"),
+    ("/datasets", {"name": "x", "path": ".", "recipe": {"epochs": 1}}, 422, "recipe: .*'epochs'"),
+    ("/bases", {"name": "phantoms", "dataset": "phantoms"}, 409, "name: .*already"),
+    ("/bases", {"name": "x", "dataset": "nothing"}, 404, "no dataset named 'nothing'"),
+    ("/bases", {"name": "x", "dataset": "phantoms", "recipe": {"width": 7}}, 422, "recipe: width"),
+    ("/searches/nothing/cancel", None, 404, "no search 'nothing'"),
+    ("/searches/nothing/resume", None, 404, "no search 'nothing'"),
+    ("/score", {"pairs": [{"reference": "a"}]}, 422, "pairs.0.candidate: "),
+]
+
+
+def everything(server):
+    lists = [server.get(route) for route in ("/searches", "/datasets", "/bases")]
+    return lists, sorted(server.home.glob("tables/*"))
+
+
+@pytest.mark.parametrize(("route", "body", "status", "message"), BAD_REQUESTS)
+def test_a_bad_request_is_refused(server, route, body, status, message):
+    before = everything(server)
+    response = server.http.post(route, json=body)
+    assert response.status_code == status
+    assert re.search(message, response.json()["detail"])
+    assert everything(server) == before
+
+
+@pytest.mark.parametrize(
+    ("content", "content_type", "message"),
+    [
+        ('{"table": [{"cider": 1, "score": NaN}]}', "application/json", "table.0.score: .*finite"),
+        ('{"base": ', "application/json", "not JSON"),
+        ('{"base": "\\ud800"}', "application/json", "base: "),
+        ('{"base": "phantoms", "recipe": {"learning_rate": NaN}}', "application/json", "recipe"),
+        ('{"base": "phantoms"}', "application/x-www-form-urlencoded", "Content-Type"),
+    ],
+)
+def test_a_malformed_body_is_refused(server, content, content_type, message):
+    response = server.http.post(
+        "/searches", content=content, headers={"Content-Type": content_type}
+    )
+    assert response.status_code == 422
+    assert re.search(message, response.json()["detail"])
+
+
+def test_max_trials_lets_a_large_search_through(server):
+    estimate = server.post("/searches/estimate", **BASE, strategy="grid", max_trials=600)
+    assert (estimate["refusal"], estimate["most_trials"]) == (None, 600)
+
+
+@pytest.mark.parametrize("authorization", [None, "Bearer wrong", "Bearer ", "Basic {token}"])
+def test_every_route_but_health_needs_the_token(server, authorization):
+    headers = (
+        {"Authorization": authorization.format(token=server.token).strip()} if authorization else {}
+    )
+    with httpx.Client(base_url=server.url, headers=headers, trust_env=False) as stranger:
+        paths = stranger.get("/openapi.json").json()["paths"]
+        statuses = {
+            (method, path): stranger.request(method, re.sub("{.*?}", "1", path)).status_code
+            for path, methods in paths.items()
+            for method in methods
+        }
+    assert statuses.pop(("get", "/api/v1/health")) == 200
+    assert len(statuses) > 20
+    assert set(statuses.values()) == {401}
+
+
+def test_only_the_owner_can_read_the_token(server):
+    assert (server.home / "token").stat().st_mode & 0o077 == 0
+
+
+def test_the_documented_examples_are_accepted(server):
+    for body in examples.SEARCHES.values():
+        ours = body | BASE if "base" in body else body
+        assert server.post("/searches/estimate", **ours)["refusal"] is None
+    (pairs,) = examples.PAIRS.values()
+    scores = server.post("/score", **pairs)
+    assert scores["items"][0]["bleu1"] == pytest.approx(4 / 5)
+
+
+def test_the_names_that_requests_take_are_those_that_exist():
+    assert Metric.__args__ == METRICS
+    assert set(StrategyName.__args__) == STRATEGIES.keys()
+    assert set(PresetName.__args__) == PRESETS.keys()

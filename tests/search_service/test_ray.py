@@ -1,0 +1,75 @@
+"""What the service assumes of Ray, checked against Ray."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.server import COMMAND, PATIENCE, environment
+from tests.support.tables import peaked_table, write_csv
+
+WORKERS_OF_A_SEARCH = """
+import json, os, sys, tempfile, time
+from pathlib import Path
+from search_service.execution.offline_ray import ray, start_local
+from search_service.errors import WorkFailedError
+from search_service.execution.slots import Slots
+from search_service.execution.workers import Workers
+
+def describe():
+    return os.getpid(), ray.get_gpu_ids(), os.environ["OMP_NUM_THREADS"]
+
+def cause(work):
+    try:
+        workers.call(work)
+    except WorkFailedError as error:
+        return str(error)
+
+with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+    start_local(1, Path(folder))
+    workers = Workers(Slots(count=1, cpus_each=1, gpus_each=1))
+    first = workers.call(describe)
+    time.sleep(2)
+    seen = [first, workers.call(describe), cause(lambda: 1 / 0), cause(lambda: os._exit(1))]
+    ray.shutdown()
+Path(sys.argv[1]).write_text(json.dumps(seen))
+"""
+
+
+def test_a_worker_gets_a_gpu_stays_warm_and_reports_failures(tmp_path):
+    """The GPU is only a logical one, which Ray hands out like a real one."""
+    env = environment(tmp_path) | {
+        "RAY_OVERRIDE_RESOURCES": '{"GPU": 1}',
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": "for-this-test",
+    }
+    script = [sys.executable, "-c", WORKERS_OF_A_SEARCH, tmp_path / "seen.json"]
+    subprocess.run(script, env=env, check=True, timeout=PATIENCE, cwd=tmp_path)
+    first, second, error, crash = json.loads((tmp_path / "seen.json").read_text())
+    assert first == second
+    assert (len(first[1]), first[2]) == (1, "1")
+    assert error == "ZeroDivisionError: division by zero"
+    assert crash == "The worker process died 3 times."
+
+
+def test_a_whole_search_contacts_nothing_but_loopback(tmp_path):
+    isolated = ["unshare", "--net", "--map-root-user"]
+    tools = all(map(shutil.which, ("unshare", "ip", "strace")))
+    if not tools or subprocess.run([*isolated, "true"], capture_output=True).returncode:
+        pytest.skip("needs unshare, ip and strace, and the right to make a network namespace")
+    trace, table = tmp_path / "trace", write_csv(tmp_path / "table.csv", peaked_table())
+    traced = ["strace", "-fqq", "--seccomp-bpf", "-e", "trace=connect,sendto,sendmmsg", "-o", trace]
+    search = [COMMAND, "search", "--table", table, "--max-trials", "2"]
+    # strace ends only when every process has, so this also shows that none is left behind.
+    subprocess.run(
+        [*isolated, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *traced, *search],
+        env=environment(tmp_path / "home", cpus=1),
+        check=True,
+        timeout=PATIENCE,
+    )
+    addresses = set(re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', trace.read_text()))
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}

@@ -1,0 +1,146 @@
+"""Searches against real SQLite, with the test in Ray's place so that it controls the order."""
+
+import random
+
+import pytest
+
+from search_service.errors import WorkFailedError
+from search_service.execution.conclusion import Conclusion
+from search_service.execution.search_run import SearchRun
+from search_service.home import Home
+from search_service.planning import earlier_observations, plan_search
+from search_service.runners.base import Measurement, Outcome
+from search_service.schemas.requests import SearchRequest
+from search_service.schemas.searches import Cost, Result
+from search_service.store import history, searches
+from search_service.store.database import Database
+from search_service.strategies.registry import STRATEGIES
+from tests.support.tables import peaked_table, spelled
+from trainer.errors import TrainingError
+
+
+class Bench:
+    def __init__(self, folder):
+        self.home = Home.open(folder)
+        self.database = Database(self.home.database)
+
+    def launch(self, strategy, **fields):
+        request = SearchRequest(table=peaked_table(), strategy=strategy, **fields)
+        with self.database.write() as db:
+            planned = plan_search(db, request)
+            planned.table.save(self.home)
+            earlier = earlier_observations(db, self.home, planned.plan)
+            empty = Result(cost=Cost(grid_size=27), fewest_trials=1, most_trials=27)
+            search_id = searches.create(db, None, planned.plan, empty, earlier)
+        return SearchRun(self.home, self.database, search_id)
+
+    def halt(self, run):
+        with self.database.write() as db:
+            searches.halt(db, run.ledger.search_id, "cancelled")
+
+    def again(self, run):
+        self.halt(run)
+        return SearchRun(self.home, self.database, run.ledger.search_id)
+
+    def asked(self, run):
+        with self.database.read() as db:
+            return [spelled(t.weights) for t in history.trials_of(db, run.ledger.search_id)]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+def complete(run, workers=1, seed=0, fails=lambda task: False, seconds=None):
+    order, jobs = random.Random(seed), []
+    while True:
+        while len(jobs) < workers and (job := run.next_job()):
+            jobs.append(job)
+        if not jobs:
+            return Conclusion(run, None).draw(run.answer)
+        job = jobs.pop(order.randrange(len(jobs)))
+        if fails(job.tasks[0]):
+            run.fail(job, "The loss is nan.")
+        else:
+            run.finish(job, [Outcome(seconds or o.seconds, o.validation) for o in job()])
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_neither_workers_nor_the_order_of_results_change_a_search(tmp_path, strategy):
+    outcomes = []
+    for workers in (1, 3, 8):
+        bench = Bench(tmp_path / str(workers))
+        run = bench.launch(strategy, max_trials=16)
+        outcomes.append((complete(run, workers, seed=workers).best.weights, bench.asked(run)))
+    assert outcomes[0] == outcomes[1] == outcomes[2]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_search_stopped_after_every_trial_ends_like_an_undisturbed_one(tmp_path, strategy):
+    calm, disturbed = Bench(tmp_path / "calm"), Bench(tmp_path / "disturbed")
+    reference = calm.launch(strategy, max_trials=12)
+    expected = complete(reference)
+    run, finished = disturbed.launch(strategy, max_trials=12), []
+    while job := run.next_job():
+        run.next_job()  # handed out, and lost
+        run.finish(job, job())
+        finished.append(job.tasks[0].key)
+        run = disturbed.again(run)
+    result = complete(run)
+    assert disturbed.asked(run) == calm.asked(reference)
+    assert result.best == expected.best
+    assert result.cost.trained == expected.cost.trained == len(finished) == len(set(finished))
+
+
+def test_a_search_waits_for_anothers_claim_and_then_reuses_it(bench):
+    first, second = bench.launch("grid", max_trials=1), bench.launch("greedy", max_trials=1)
+    job = first.next_job()
+    assert (second.next_job(), second.answer) == (None, None)
+    first.finish(job, job())
+    cost = complete(second).cost
+    assert (cost.trained, cost.reused, cost.seconds) == (0, 1, 0)
+    assert cost.seconds_alone > 0
+
+
+@pytest.mark.parametrize("mishap", ["cancelled", "failed"])
+def test_a_waiting_search_takes_over_a_claim_that_comes_to_nothing(bench, mishap):
+    first, second = bench.launch("grid", max_trials=1), bench.launch("greedy", max_trials=1)
+    job = first.next_job()
+    assert second.next_job() is None
+    bench.halt(first) if mishap == "cancelled" else first.fail(job, "Out of memory.")
+    assert complete(second).cost.trained == 1
+
+
+def test_failures_are_reported_and_are_not_memo_hits(bench):
+    result = complete(bench.launch("grid"), fails=lambda task: spelled(task.weights) == "112")
+    assert (spelled(result.best.weights), result.cost.failed) == ("212", 1)
+    assert "1 of the trials failed" in result.notes[0]
+    assert not result.exhaustive
+    later = complete(bench.launch("grid"))
+    assert (spelled(later.best.weights), later.cost.trained, later.cost.reused) == ("112", 1, 26)
+
+
+def test_a_search_whose_trials_all_fail_stops_early_with_the_cause(bench):
+    run = bench.launch("grid")
+    with pytest.raises(WorkFailedError, match=r"first 4 trials all failed\. The loss is nan"):
+        complete(run, fails=lambda task: True)
+
+
+@pytest.mark.parametrize("score", [float("nan"), float("inf")])
+def test_a_score_that_is_not_finite_is_a_failure(score):
+    with pytest.raises(TrainingError, match="the score is"):
+        Measurement(score, None, 0)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize(("budget", "trained"), [(0.001, 1), (25, 3), (30, 3), (55, 6)])
+def test_a_time_budget_starts_no_trial_once_it_is_spent(bench, strategy, budget, trained):
+    result = complete(bench.launch(strategy, max_seconds=budget), seconds=10)
+    assert (result.cost.trained, result.cost.seconds) == (trained, 10 * trained)
+
+
+def test_guided_learns_from_the_memo(bench):
+    complete(bench.launch("grid"))
+    result = complete(bench.launch("guided", max_trials=4))
+    assert (spelled(result.best.weights), result.cost.trained) == ("112", 0)

@@ -1,0 +1,93 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from search_service.errors import ConflictError
+from search_service.home import Home
+from search_service.runners.blend import BlendRunner
+from search_service.runners.evaluator import Evaluator
+from search_service.runners.scst import ScstRunner
+from search_service.runners.table import TableRunner, parse_table
+from search_service.store import memo
+from search_service.store.database import MIGRATIONS, SCHEMA_REVISION, Database
+from search_service.store.tables import metadata
+from search_service.strategies.space import Space
+from tests.support.tables import peaked_table
+from trainer.settings import PRESETS, Decoding
+
+HOME = Home(Path("/nowhere"))
+RECIPE = replace(PRESETS["paper"].recipe, precision="fp32")
+SCST = ScstRunner(Evaluator(HOME, "dataset", Decoding()), "base", RECIPE)
+TABLE = TableRunner(HOME, parse_table(peaked_table()).id)
+
+
+def key(runner, seed=0, **weights):
+    space = Space({}, scale_free=not isinstance(runner, TableRunner))
+    return runner.task(space.identity(weights), seed).key
+
+
+def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == SCHEMA_REVISION
+    with Database(tmp_path / "a b?.db").read() as db:
+        assert compare_metadata(MigrationContext.configure(db), metadata) == []
+        assert db.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+def test_a_database_from_a_newer_release_is_refused(tmp_path):
+    Database(tmp_path / "new.db").close()
+    with sqlite3.connect(tmp_path / "new.db") as db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(ConflictError, match="newer rewardtune"):
+        Database(tmp_path / "new.db")
+
+
+def test_one_of_many_claimants_gets_each_trial(tmp_path):
+    tasks = [TABLE.task((("cider", weight),), 0) for weight in range(1, 21)]
+
+    def claim_all(owner):
+        database, won = Database(tmp_path / "memo.db"), []
+        for task in tasks:
+            with database.write() as db:
+                won += [task.key] * memo.claim(db, TABLE, task, owner)
+        return won
+
+    with ThreadPoolExecutor(8) as pool:
+        won = [key for keys in pool.map(claim_all, "abcdefgh") for key in keys]
+    assert sorted(won) == sorted(task.key for task in tasks)
+
+
+def test_keys_are_pinned():
+    """If this fails, users' stored trials will be trained again. Change it only on purpose."""
+    blend = BlendRunner(SCST.evaluator, {"bleu4": "a", "cider": "b"}, scaled_advantages=True)
+    assert key(TABLE, bleu4=1, cider=1, meteor=2) == "GOLD1"
+    assert key(SCST, bleu4=1, cider=2) == "GOLD2"
+    assert key(blend, bleu4=1, cider=2) == "GOLD3"
+    assert SCST.method == "GOLD4"
+
+
+def test_a_key_ignores_what_does_not_change_a_training():
+    expected = key(SCST, bleu4=1, cider=2)
+    assert key(SCST, cider=4, meteor=0, bleu4=2.0) == expected
+    elsewhere = Evaluator(Home(Path("/elsewhere")), "dataset", Decoding(beam=3))
+    assert key(replace(SCST, evaluator=elsewhere), bleu4=1, cider=2) == expected
+    assert key(TABLE, seed=5, cider=2.0) == key(TABLE, cider=2) != key(TABLE, cider=1)
+    assert parse_table(peaked_table()[::-1]).id == TABLE.table_id
+
+
+def test_a_key_holds_everything_that_does():
+    keys = {
+        key(SCST, bleu4=1, cider=2),
+        key(SCST, bleu4=2, cider=1),
+        key(SCST, bleu4=1, cider=2, seed=1),
+        key(replace(SCST, base_id="other"), bleu4=1, cider=2),
+        key(replace(SCST, recipe=replace(RECIPE, steps=700)), bleu4=1, cider=2),
+    }
+    assert len(keys) == 5
+    assert SCST.identity["recipe"].keys() == {field.name for field in fields(RECIPE)}
+    assert parse_table(peaked_table(peak=2.1)).id != TABLE.table_id
