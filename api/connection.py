@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 from api.client import Client
 from search_service.home import Home
 from search_service.settings import Settings
+from trainer.errors import InputError
 
 IN_PROCESS = "http://in-process"
 
@@ -23,7 +24,10 @@ def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
     """
     settings = Settings()
     home = Home.open(settings.home)
-    if url := url or home.running_server():
+    own_server = home.running_server()
+    if url := url or own_server:
+        if not settings.token and not _is_same_server(url, own_server):
+            raise InputError(f"Set REWARDTUNE_TOKEN to the token of the server at {url}.")
         with Client(url, settings.token or home.token()) as client:
             yield client
         return
@@ -36,6 +40,12 @@ def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
         Client(IN_PROCESS, service.token, _InProcess(create_app(service))) as client,
     ):
         yield client
+
+
+def _is_same_server(url: str, own_server: str | None) -> bool:
+    """The home folder's token goes to its own server and to no other."""
+    given = httpx.URL(url.replace("//localhost:", "//127.0.0.1:", 1))
+    return own_server is not None and given.netloc == httpx.URL(own_server).netloc
 
 
 class _InProcess(httpx.BaseTransport):

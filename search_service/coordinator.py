@@ -7,15 +7,17 @@ from typing import Literal
 
 from search_service.errors import ConflictError, WorkFailedError
 from search_service.estimate import estimate
-from search_service.execution.supervisor import Supervisor, Work
+from search_service.execution.supervisor import Supervisor
+from search_service.execution.work import Work, requeue_interrupted
 from search_service.home import Home
 from search_service.planning import earlier_observations, plan_base, plan_dataset, plan_search
-from search_service.schemas.assets import Asset, Base, Dataset
+from search_service.schemas.assets import Asset
 from search_service.schemas.requests import BaseRequest, Budget, DatasetRequest, SearchRequest
-from search_service.schemas.searches import ACTIVE, Cost, Plan, Result, Search
+from search_service.schemas.searches import Cost, Plan, Result, Search
 from search_service.settings import Settings
 from search_service.store import assets, history, searches
 from search_service.store.database import Database
+from search_service.strategies.stages import EXPLORING
 from trainer.errors import InputError
 
 
@@ -27,11 +29,8 @@ class Coordinator:
         self.supervisor = Supervisor(home, database, settings)
         shutil.rmtree(home.scratch, ignore_errors=True)
         home.scratch.mkdir(exist_ok=True)
-        interrupted = self._unfinished_work()
-        for work in interrupted:
-            self.supervisor.set_status(
-                work, "queued" if serving or work.kind == "search" else "cancelled"
-            )
+        with database.write() as db:
+            interrupted = requeue_interrupted(db)
         if serving:
             threading.Thread(target=self._warm_up, daemon=True).start()
             for work in interrupted:
@@ -92,12 +91,12 @@ class Coordinator:
                 raise InputError("give max_trials, max_seconds or confirm")
             if budget.confirm and search.plan.training is None:
                 raise InputError("confirm: only for a search of a base, not of a table")
+            with self._database.read() as db:
+                explored = sum(t.stage in EXPLORING for t in history.scores_of(db, search_id))
+            spent = {"max_trials": explored, "max_seconds": search.cost.seconds, "confirm": 0}
             for name, value in changes.items():
-                if value <= (present := getattr(search.plan, name) or 0):
-                    raise InputError(f"{name}: it must exceed the search's present {present}")
-            spent = search.cost.trained + search.cost.reused + search.cost.blended
-            if search.plan.max_trials is None and (budget.max_trials or spent) < spent:
-                raise InputError(f"max_trials: the search already has {spent} trials")
+                if value <= (present := max(getattr(search.plan, name) or 0, spent[name])):
+                    raise InputError(f"{name}: it must exceed the search's present {present:g}")
             self._run_again(search, search.plan.model_copy(update=changes), retry=False)
 
     def _prepare(self, kind: Literal["dataset", "base"], asset: Asset) -> None:
@@ -135,18 +134,6 @@ class Coordinator:
             searches.save_result(db, search.id, result)
             searches.requeue(db, search.id, plan)
         self.supervisor.submit(Work("search", search.id))
-
-    def _unfinished_work(self) -> list[Work]:
-        with self._database.read() as db:
-            return [
-                *(
-                    Work("dataset", d.name)
-                    for d in assets.list_all(db, Dataset)
-                    if d.status in ACTIVE
-                ),
-                *(Work("base", b.name) for b in assets.list_all(db, Base) if b.status in ACTIVE),
-                *(Work("search", search.id) for search in searches.active(db)),
-            ]
 
     def _warm_up(self) -> None:
         # If Ray cannot start, the first search that needs it tries again and reports the cause.

@@ -1,6 +1,8 @@
 """The home folder: where each thing lies in it, its token, and who owns it."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -54,7 +56,7 @@ class Home:
     def token(self) -> str:
         path = self.root / "token"
         with FileLock(self.root / "token.lock"):
-            if not path.exists():
+            if not path.exists() or not path.read_text().strip():
                 with atomic_path(path) as partial:
                     partial.touch(mode=0o600)
                     partial.write_text(secrets.token_urlsafe(32))
@@ -65,7 +67,7 @@ class Home:
         lock = FileLock(self.root / "owner.lock", thread_local=False)
         try:
             # Long enough to outlast another command that is only asking whether there is an owner.
-            lock.acquire(timeout=0.2)
+            lock.acquire(timeout=1)
         except Timeout:
             if self.server_url.exists():
                 owner = f"The server at {self.server_url.read_text()} owns {self.root}."
@@ -78,12 +80,18 @@ class Home:
         self.server_url.unlink(missing_ok=True)
         return lock
 
+    @contextmanager
+    def pause_ownership(self) -> Iterator[bool]:
+        """Yields whether the folder has no owner. If so, it gets none until the block ends."""
+        with ExitStack() as held:
+            lock = FileLock(self.root / "owner.lock", timeout=0)
+            with suppress(Timeout):
+                held.enter_context(lock)
+            yield lock.is_locked
+
     def running_server(self) -> str | None:
         """The server's address, unless it was left by one that died: no token may go there."""
         if not self.server_url.exists():
             return None
-        try:
-            with FileLock(self.root / "owner.lock", timeout=0):
-                return None
-        except Timeout:
-            return self.server_url.read_text()
+        with self.pause_ownership() as unowned:
+            return None if unowned else self.server_url.read_text()

@@ -9,6 +9,7 @@ from search_service.coordinator import Coordinator
 from search_service.errors import ConflictError
 from search_service.estimate import estimate
 from search_service.execution.slots import Slots
+from search_service.execution.work import requeue_interrupted
 from search_service.home import Home
 from search_service.planning import plan_search
 from search_service.reader import Reader
@@ -31,6 +32,11 @@ class Service:
         self._coordinator = None
         if role != "reader":
             self._coordinator = Coordinator(self.home, self._database, settings, role == "server")
+            return
+        with self.home.pause_ownership() as unowned:
+            if unowned:
+                with self._database.write() as db:
+                    requeue_interrupted(db)
 
     @property
     def coordinator(self) -> Coordinator:

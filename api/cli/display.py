@@ -50,8 +50,8 @@ def show_listing(
     )
 
 
-def weights_text(weights: Mapping[str, float]) -> str:
-    return " ".join(f"{name}={weight:.3g}" for name, weight in weights.items())
+def weights_text(weights: Mapping[str, float], form: str = "") -> str:
+    return " ".join(f"{name}={weight:{form}}" for name, weight in weights.items())
 
 
 def duration(seconds: float) -> str:
@@ -70,11 +70,13 @@ def _show_search(search: Search) -> None:
         print(f"Best weights: {weights_text(best.weights)}")
         print(f"{'Objective' if search.plan.objective else 'Score'}: {best.score:.4f}")
         if best.raw_weights:
-            print(f"For a trainer that does not rescale metrics: {weights_text(best.raw_weights)}")
+            raw = weights_text(best.raw_weights, ".3g")
+            print(f"For a trainer that does not rescale metrics: {raw}")
         if best.model:
             print(f"Model: {best.model}")
     if blend := search.best_blend:
-        print(f"Best blend (shares of experts, not reward weights): {weights_text(blend.mix)}")
+        mix = weights_text(blend.mix, ".3g")
+        print(f"Best blend (shares of experts, not reward weights): {mix}")
         print(f"Blended model: {blend.model}")
     cost = search.cost
     blended = f", {cost.blended} blended" if cost.blended else ""
@@ -136,7 +138,7 @@ def _show_comparison(comparison: Comparison) -> None:
             "Search": search.id,
             "Strategy": search.strategy + " on blends" * search.blend,
             "Status": search.status,
-            **{f"Weight of {name}": f"{w:g}" for name, w in (search.weights or {}).items()},
+            **{f"Weight of {name}": str(w) for name, w in (search.weights or {}).items()},
             "Best on validation": _score(search.score, search.collapsed),
             "Its Score on test": _score(search.test_score),
             "Gap to the grid's best": _score(search.gap_to_grid),

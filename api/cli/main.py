@@ -31,6 +31,8 @@ for commands in (service_commands, asset_commands, search_commands):
 def main() -> None:
     # SIGTERM unwinds as Ctrl-C does, so that a command's own work is recorded as cancelled.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         app()
     except Exception as error:

@@ -52,7 +52,8 @@ def create_app(service: Service) -> FastAPI:
 
 
 async def _refuse(status: int, _request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, status)
+    # A message may quote a path that is not valid Unicode.
+    return JSONResponse({"detail": str(error).encode(errors="backslashreplace").decode()}, status)
 
 
 async def _refuse_invalid(_request: Request, error: Exception) -> JSONResponse:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from api.http.examples import BASES, DATASETS, body_like
 from api.http.parameters import Page, TheService
 from search_service.errors import NotFoundError
-from search_service.execution.supervisor import Work
+from search_service.execution.work import Work
 from search_service.schemas.assets import Base, Dataset
 from search_service.schemas.requests import BaseRequest, DatasetRequest
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from api.http.examples import BUDGETS, SEARCHES, body_like
 from api.http.parameters import ChangedAfter, Page, TheService
 from search_service.analysis import analyse
-from search_service.execution.supervisor import Work
+from search_service.execution.work import Work
 from search_service.schemas.analysis import Analysis, Estimate
 from search_service.schemas.requests import Budget, SearchRequest
 from search_service.schemas.searches import Search, SearchRound

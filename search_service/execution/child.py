@@ -21,7 +21,7 @@ class Child:
     def __init__(self, module: str, *arguments: str, log: Path, env: Mapping[str, str]) -> None:
         self.log = log
         self.link, theirs = Pipe()
-        log.parent.mkdir(exist_ok=True)
+        log.parent.mkdir(mode=0o700, exist_ok=True)
         with theirs, log.open("ab") as output:
             self._process = subprocess.Popen(
                 # -P and cwd: a user's own `trainer.py` in the working folder must not shadow ours.
@@ -34,6 +34,7 @@ class Child:
                 stderr=output,
                 # Out of Ctrl-C's reach: the parent decides what becomes of the work.
                 start_new_session=True,
+                umask=0o077,  # What it writes holds reports, which are medical data.
             )
 
     @property

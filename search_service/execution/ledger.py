@@ -36,6 +36,9 @@ class Ledger:
             )
         return self.trials[key]
 
+    def contenders(self) -> list[Trial]:
+        return [t for t in self.trials.values() if t.stage in CONTENDING and t.status == "finished"]
+
     def settle(self, trial: Trial, outcome: Outcome, trained: bool, evaluated: bool) -> None:
         """`trained` and `evaluated` say which parts this search had to pay for."""
         validation = outcome.validation
@@ -60,14 +63,14 @@ class Ledger:
             seconds=sum(trial.seconds_paid for trial in trials),
             seconds_alone=sum(trial.seconds for trial in trials),
         )
-        contenders = [t for t in trials if t.stage in CONTENDING and t.status == "finished"]
-        if contenders:
-            leader = max(
-                contenders, key=lambda t: Observation(t.weights, t.score, t.collapsed).rank
-            )
-            self.result.best = as_best(leader)
+        if contenders := self.contenders():
+            self.result.best = as_best(max(contenders, key=lambda t: as_observation(t).rank))
         revision = searches.save_result(db, self.search_id, self.result)
         history.save_trials(db, self.search_id, changed, revision)
+
+
+def as_observation(trial: Trial) -> Observation:
+    return Observation(trial.weights, trial.score, trial.collapsed)
 
 
 def as_best(trial: Trial) -> Best:

@@ -1,12 +1,14 @@
 """Plays a search's stages against the memo, and hands out the trials that the memo lacks."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from sqlalchemy import Connection
 
 from search_service.errors import WorkFailedError
-from search_service.execution.ledger import Ledger
+from search_service.execution.ledger import Ledger, as_observation
 from search_service.home import Home
 from search_service.runners.base import Outcome, Runner, Task
 from search_service.runners.registry import blend_runner, training_runner
@@ -42,7 +44,8 @@ class SearchRun:
         self.home, self.database, self.plan = home, database, search.plan
         self.trainer = self._runner = training_runner(home, self.plan)
         self.answer: Answer | None = None
-        self._stages = run_stages(self.plan, earlier)
+        contenders = [as_observation(trial) for trial in self.ledger.contenders()]
+        self._stages = run_stages(self.plan, earlier, contenders)
         self._round: SearchRound | None = None
         self._asked: list[Trial] = []
         """The present round's trial for each of its candidates."""
@@ -138,7 +141,7 @@ class SearchRun:
     def _take_tasks(self, db: Connection) -> list[Task]:
         tasks: list[Task] = []
         changed = []
-        out_of_time = self._is_out_of_time()
+        last_affordable = self._last_affordable()
         for key, task in list(self._wanted.items()):
             if len(tasks) == self._runner.tasks_per_job:
                 break
@@ -146,7 +149,7 @@ class SearchRun:
             if self._reuse(db, [key]):
                 changed.append(trial)
                 continue
-            if out_of_time:
+            if trial.number > last_affordable:
                 trial.status = "skipped"
             else:
                 if memo.claim(db, self._runner, task, self.ledger.search_id):
@@ -164,13 +167,19 @@ class SearchRun:
             self.ledger.save(db, changed)
         return tasks
 
-    def _is_out_of_time(self) -> bool:
+    def _last_affordable(self) -> float:
+        """The number of the last trial that the time budget lets start."""
         assert self._round is not None
         limit, stage = self.plan.max_seconds, self._round.stage
         if limit is None or stage not in EXPLORING or self.ledger.result.cost.seconds < limit:
-            return False
-        # However small the budget, there is an answer.
-        return any(t.stage == stage and t.status == "finished" for t in self.ledger.trials.values())
+            return math.inf
+        finished = [
+            t for t in self.ledger.trials.values() if t.stage == stage and t.status == "finished"
+        ]
+        if not finished:
+            return math.inf  # However small the budget, there is an answer.
+        # A gap before the last trial paid for was within the budget, and a retry may fill it.
+        return max((trial.number for trial in finished if trial.seconds_paid), default=0)
 
     def _replies(self) -> Replies:
         assert self._round is not None
@@ -188,7 +197,8 @@ class SearchRun:
             history.save_round(db, self.ledger.search_id, self._round)
 
     def _give_up_if_nothing_works(self) -> None:
-        failed = [trial for trial in self.ledger.trials.values() if trial.status == "failed"]
-        cost = self.ledger.result.cost
-        if len(failed) >= FAILURES_BEFORE_GIVING_UP and not cost.trained + cost.reused:
-            raise WorkFailedError(f"The first {len(failed)} trials all failed. {failed[0].error}")
+        """By the first trials asked, not the first to end, so that workers do not matter."""
+        own = (trial for trial in self.ledger.trials.values() if trial.source != "reused")
+        first = list(islice(own, FAILURES_BEFORE_GIVING_UP))
+        if [trial.status for trial in first] == ["failed"] * FAILURES_BEFORE_GIVING_UP:
+            raise WorkFailedError(f"The first {len(first)} trials all failed. {first[0].error}")

@@ -2,27 +2,18 @@
 
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Literal
 
 from search_service.errors import WorkFailedError
 from search_service.execution.child import Child
 from search_service.execution.cluster import LocalCluster
 from search_service.execution.messages import ClusterGrant, NeedCluster
 from search_service.execution.slots import Slots
+from search_service.execution.work import Work, set_status
 from search_service.home import Home
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.searches import ACTIVE, Status
+from search_service.schemas.searches import Status
 from search_service.settings import Settings
-from search_service.store import assets, searches
 from search_service.store.database import Database
 from trainer.files import fingerprint
-
-
-@dataclass(frozen=True)
-class Work:
-    kind: Literal["search", "dataset", "base"]
-    name: str
 
 
 class Supervisor:
@@ -48,7 +39,7 @@ class Supervisor:
                 # Safe at any moment: it writes only whole transactions and whole files.
                 child.kill()
                 child.wait()
-            self.set_status(work, status)
+            self._set_status(work, status)
             self._start_queued()
 
     def close(self, status: Status) -> None:
@@ -58,19 +49,9 @@ class Supervisor:
                 self.stop(work, status)
         self.cluster.close()
 
-    def set_status(self, work: Work, status: Status, error: str | None = None) -> None:
-        """Leaves alone work that has ended."""
+    def _set_status(self, work: Work, status: Status, error: str | None = None) -> None:
         with self._database.write() as db:
-            if work.kind != "search":
-                asset = assets.get(db, Dataset if work.kind == "dataset" else Base, work.name)
-                if asset.status in ACTIVE:
-                    asset.status, asset.error = status, error
-                    assets.save(db, asset)
-            elif searches.get(db, work.name).status in ACTIVE:
-                if status == "running":
-                    searches.start(db, work.name)
-                else:
-                    searches.halt(db, work.name, status, error)
+            set_status(db, work, status, error)
 
     def _start_queued(self) -> None:
         for work in list(self._queue):
@@ -83,19 +64,24 @@ class Supervisor:
         if lingering := self._running.pop(work, None):
             # It has stored its end, and the work was resumed before the process could exit.
             lingering.kill()
-        self.set_status(work, "running")
+        self._set_status(work, "running")
+        try:
+            self._running[work] = child = self._spawn(work)
+        except OSError as error:
+            self._set_status(work, "failed", f"Its process could not start: {error}")
+        else:
+            threading.Thread(target=self._attend, args=(work, child), daemon=True).start()
+
+    def _spawn(self, work: Work) -> Child:
         root, env = str(self._home.root), dict(self.cluster.credentials)
         if work.kind == "search":
             log = self._home.log(f"search-{work.name}")
-            child = Child("search_service.execution.driver", root, work.name, log=log, env=env)
-        else:
-            log = self._home.log(f"{work.kind}-{fingerprint(work.name)}")
-            if self._settings.cpus:
-                env["OMP_NUM_THREADS"] = str(self._settings.cpus)
-            module = "search_service.execution.preparation"
-            child = Child(module, root, work.kind, work.name, log=log, env=env)
-        self._running[work] = child
-        threading.Thread(target=self._attend, args=(work, child), daemon=True).start()
+            return Child("search_service.execution.driver", root, work.name, log=log, env=env)
+        log = self._home.log(f"{work.kind}-{fingerprint(work.name)}")
+        if self._settings.cpus:
+            env["OMP_NUM_THREADS"] = str(self._settings.cpus)
+        module = "search_service.execution.preparation"
+        return Child(module, root, work.kind, work.name, log=log, env=env)
 
     def _attend(self, work: Work, child: Child) -> None:
         cause = None
@@ -116,5 +102,5 @@ class Supervisor:
                 del self._running[work]
                 if work not in self._queue:
                     died = f"Its process ended with code {code}. See {child.log}."
-                    self.set_status(work, "failed", cause or died)
+                    self._set_status(work, "failed", cause or died)
                 self._start_queued()

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, mo
 
 MAX_WEIGHT = 100
 MAX_TABLE_ROWS = 200_000
+MAX_NUMBER = 1e12
 MAX_SEED = 999_999
 
 Metric = Literal["bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor", "rouge_l"]
@@ -20,11 +21,20 @@ def _fits_in_a_url(name: str) -> str:
     return name
 
 
+def _has_usable_numbers(overrides: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    for key, value in overrides.items():
+        if isinstance(value, int | float) and not abs(value) <= MAX_NUMBER:
+            raise ValueError(f"{key} must be a finite number, at most {MAX_NUMBER:g} in size")
+    return overrides
+
+
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_fits_in_a_url)]
-Number = Annotated[float, Field(strict=True, ge=-1e12, le=1e12, allow_inf_nan=False)]
+Number = Annotated[float, Field(strict=True, ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)]
 Weight = Annotated[int, Field(strict=True, ge=1, le=MAX_WEIGHT)]
 Overrides = Annotated[
-    dict[str, JsonValue], Field(description="Settings that replace those of the preset.")
+    dict[str, JsonValue],
+    Field(description="Settings that replace those of the preset."),
+    AfterValidator(_has_usable_numbers),
 ]
 
 

@@ -41,9 +41,9 @@ def list_all(db: Connection, model: type[AssetT]) -> list[AssetT]:
 
 
 def add(db: Connection, asset: Asset) -> None:
-    """A name is given once, so that it always means one content. Failed work gives it back."""
+    """A name always means one content, so only work that stopped unfinished gives it back."""
     kind = kind_of(type(asset))
-    if (holder := find(db, type(asset), asset.name)) and holder.status not in _GAVE_UP:
+    if (holder := find(db, type(asset), asset.name)) and holder.status in ("running", "finished"):
         raise ConflictError(f"name: there is already a {kind} named {asset.name!r}.")
     save(db, asset)
 
@@ -52,6 +52,3 @@ def save(db: Connection, asset: Asset) -> None:
     identity = {"kind": kind_of(type(asset)), "name": asset.name}
     db.execute(delete(assets).filter_by(**identity))
     db.execute(insert(assets).values(**identity, document=asset.model_dump(mode="json")))
-
-
-_GAVE_UP = ("failed", "cancelled")

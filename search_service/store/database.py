@@ -18,6 +18,7 @@ SECONDS_TO_WAIT_FOR_A_WRITER = 60
 
 class Database:
     def __init__(self, path: Path) -> None:
+        path.touch(mode=0o600)
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             # The driver's own transactions are off: `_transaction` says which kind each one is.

@@ -1,5 +1,6 @@
 """What each search asked for: its trials in order, and its rounds."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ from search_service.schemas.searches import SearchRound, Trial, TrialStatus
 from search_service.store.tables import rounds, search_trials
 from trainer.errors import InputError
 
+# What SQLite's JSON paths can spell.
+_JSON_KEY = re.compile(r'[^"\\\x00-\x1f]+')
 _SORT_COLUMNS = ("number", "score", "seconds", "status", "source", "stage", "collapsed", "seed")
 
 
@@ -96,7 +99,7 @@ def _ordering(sort: str) -> list[ColumnElement[Any]]:
         return []
     if name in _SORT_COLUMNS:
         column: ColumnElement[Any] = search_trials.c[name]
-    elif group in ("weights", "validation") and member and not set(member) & set('"\\'):
+    elif group in ("weights", "validation") and _JSON_KEY.fullmatch(member):
         column = search_trials.c[group][member].as_float()
     else:
         choices = ", ".join(_SORT_COLUMNS)

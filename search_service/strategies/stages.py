@@ -58,7 +58,10 @@ def expert_weights(plan: Plan) -> dict[str, Weights]:
     return {expert: {name: int(name == expert) for name in plan.space} for expert in plan.space}
 
 
-def run_stages(plan: Plan, earlier: Sequence[Observation]) -> Generator[Step, Replies, Answer]:
+def run_stages(
+    plan: Plan, earlier: Sequence[Observation], contenders: Sequence[Observation] = ()
+) -> Generator[Step, Replies, Answer]:
+    """`contenders` stay in the running even if a retry or an extension now leads elsewhere."""
     strategy = strategy_of(plan, earlier)
     best_blends: Sequence[Observation] = ()
     if plan.blend:
@@ -66,13 +69,14 @@ def run_stages(plan: Plan, earlier: Sequence[Observation]) -> Generator[Step, Re
         trained = yield from _run(Batch("experts", "Train one expert per metric", experts))
         if len(_scored(trained)) < len(experts):
             return Answer()
-        blends, cut_short = yield from _explore(strategy, plan, "blends")
+        blends, cut_short = yield from _explore(strategy, plan, "blends", [])
         best_blends = blends[:FINALISTS]
         finalists = _at_seed([blend.weights for blend in best_blends], plan.seed)
         trained = yield from _run(Batch("finalists", "Train the best blends' weights", finalists))
-        best = best_of(_scored(trained)) if _scored(trained) else None
+        scored = _scored([*trained, *contenders])
+        best = best_of(scored) if scored else None
     else:
-        ranked, cut_short = yield from _explore(strategy, plan, "search")
+        ranked, cut_short = yield from _explore(strategy, plan, "search", contenders)
         best = ranked[0] if ranked else None
 
     verdict = None
@@ -82,7 +86,7 @@ def run_stages(plan: Plan, earlier: Sequence[Observation]) -> Generator[Step, Re
 
 
 def _explore(
-    strategy: Strategy, plan: Plan, stage: Stage
+    strategy: Strategy, plan: Plan, stage: Stage, contenders: Sequence[Observation]
 ) -> Generator[Step, Replies, tuple[list[Observation], bool]]:
     """Run the strategy. Return its ranking of what finished, and whether a budget stopped it."""
     seen: dict[Identity, Observation] = {}
@@ -105,6 +109,8 @@ def _explore(
             step = rounds.send(observations)
         except StopIteration:
             step = None
+    for contender in contenders:
+        seen.setdefault(strategy.space.identity(contender.weights), contender)
     ranked = _scored(strategy.ranking(list(seen.values()))) if seen else []
     return ranked, step is not None
 

@@ -61,6 +61,15 @@ def test_the_whole_job_without_a_server(tmp_path, phantom_files):
     assert len(run(home, "trials", result["id"]).stdout.splitlines()) == 4
 
 
+def test_work_whose_command_was_killed_shows_as_queued(tmp_path):
+    table = write_csv(tmp_path / "table.csv", peaked_table())
+    search = [COMMAND, "search", "--table", table]
+    with subprocess.Popen(search, env=environment(tmp_path), stderr=subprocess.PIPE) as command:
+        command.stderr.readline()
+        command.kill()
+    assert output(tmp_path, "list")["searches"][0]["status"] == "queued"
+
+
 def test_a_dry_run_starts_nothing(server):
     before = server.get("/searches")
     done = run(server.home, "search", "phantoms", "--dry-run", "--seed", 99)
@@ -71,7 +80,8 @@ def test_a_dry_run_starts_nothing(server):
 def test_url_reaches_another_homes_server(server, tmp_path):
     listing = output(tmp_path, "list", "--url", server.url, token=server.token)
     assert "phantoms" in [base["name"] for base in listing["bases"]]
-    assert "rewardtune token" in run(tmp_path, "--url", server.url, "list").stderr
+    assert "Set REWARDTUNE_TOKEN" in run(tmp_path, "--url", server.url, "list").stderr
+    assert output(server.home, "list", "--url", f"http://localhost:{server.port}") == listing
     assert run(server.home, "token").stdout.strip() == server.token
 
 
@@ -89,6 +99,7 @@ def test_a_second_server_on_one_home_is_refused(server):
         (["search", "phantoms", "--metrics", "bleu5"], "metrics.0: "),
         (["search", "phantoms", "--set", "steps"], "--set: write KEY=VALUE"),
         (["search", "--table", "missing.csv"], "missing.csv: No such file"),
+        (["search", "phantoms", "--set", "learning_rate=nan"], "learning_rate must be a finite"),
         (["compare", "nothing"], "no search 'nothing'"),
     ],
 )

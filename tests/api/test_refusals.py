@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from api.http import examples
+from search_service.home import Home
 from search_service.schemas.requests import Metric, PresetName, StrategyName
 from search_service.strategies.registry import STRATEGIES
 from tests.support.tables import peaked_table
@@ -32,6 +33,7 @@ BAD_SEARCHES = [
     ({**BASE, "recipe": {"stepz": 3}}, 422, "recipe: .*'stepz'. Did you mean steps"),
     ({**BASE, "recipe": {"steps": "many"}}, 422, "recipe: steps: .*integer"),
     ({**BASE, "recipe": {"steps": 0}}, 422, "recipe: steps must be at least 1"),
+    ({**BASE, "recipe": {"steps": 10**400}}, 422, "recipe: steps must be a finite number"),
     ({**BASE, "strategy": "grid"}, 422, "max_trials: .*78125 combinations.*77995 new trainings"),
     ({**BASE, "strategy": "grid", "max_weight": 100}, 422, "max_trials: .*100000000000000 comb"),
     ({"table": []}, 422, "table: it has no rows"),
@@ -113,8 +115,23 @@ def test_every_route_but_health_needs_the_token(server, authorization):
     assert set(statuses.values()) == {401}
 
 
-def test_only_the_owner_can_read_the_token(server):
-    assert (server.home / "token").stat().st_mode & 0o077 == 0
+def test_only_the_owner_can_read_the_token_and_the_reports(server):
+    files = [server.home / "token", *server.home.glob("*.db*"), *server.home.glob("*/*/*.json")]
+    assert len(files) >= 5
+    assert {file.stat().st_mode & 0o077 for file in files} == {0}
+
+
+def test_an_emptied_token_file_gives_a_new_token(tmp_path):
+    (tmp_path / "token").write_text("\n")
+    assert len(Home.open(tmp_path).token()) > 40
+
+
+def test_odd_text_is_refused_like_any_other(server):
+    body, json = '{"name": "x", "path": "/x/\\udc80"}', {"Content-Type": "application/json"}
+    assert server.http.post("/datasets", content=body, headers=json).status_code == 422
+    route = f"/searches/{server.search(table=TABLE, max_trials=1)['id']}/trials"
+    for sort in ("weights.\0x", 'weights."', "score; DROP TABLE trials"):
+        assert server.http.get(route, params={"sort": sort}).status_code == 422
 
 
 def test_the_documented_examples_are_accepted(server):

@@ -35,9 +35,9 @@ class Played:
         return [request.weights for _, request in self.trials]
 
 
-def play(plan, score, collapsed=lambda weights: False, earlier=()):
+def play(plan, score, collapsed=lambda weights: False, contenders=()):
     """`score(weights, seed)` is called once per distinct trial, and returns None for a failure."""
-    space, stages = space_of(plan), run_stages(plan, earlier)
+    space, stages = space_of(plan), run_stages(plan, [], contenders)
     memo, trials, decisions, replies = {}, [], [], None
     while True:
         try:

@@ -144,3 +144,29 @@ def test_guided_learns_from_the_memo(bench):
     complete(bench.launch("grid"))
     result = complete(bench.launch("guided", max_trials=4))
     assert (spelled(result.best.weights), result.cost.trained) == ("112", 0)
+
+
+def test_failures_that_end_first_do_not_stop_a_search(bench):
+    run = bench.launch("grid")
+    jobs = [run.next_job() for _ in range(8)]
+    for job in jobs[4:]:
+        run.fail(job, "The loss is nan.")
+    for job in [run.next_job(), *jobs[:4]]:
+        run.finish(job, job())
+    assert complete(run).cost.failed == 4
+
+
+def test_a_retry_fills_its_gap_even_when_the_time_is_spent(bench):
+    run = bench.launch("greedy", max_seconds=50)
+    first = complete(run, seconds=10, fails=lambda task: spelled(task.weights) == "211")
+    assert (first.cost.failed, first.cost.trained) == (1, 5)
+    with bench.database.write() as db:
+        history.forget_failures(db, run.ledger.search_id)
+    second = complete(bench.again(run), seconds=10)
+    assert (second.cost.failed, second.cost.trained, second.best) == (0, 6, first.best)
+
+
+def test_memo_hits_further_on_do_not_stretch_a_time_budget(bench):
+    complete(bench.launch("greedy"))
+    cost = complete(bench.launch("grid", max_seconds=15), seconds=10).cost
+    assert (cost.trained, cost.reused) == (2, 9)

@@ -90,3 +90,12 @@ def test_claims_a_gain_at_most_5_percent_of_the_time_when_there_is_none(seeds):
     # The search's own score flatters the winner, which is why fresh seeds are needed.
     assert sum(answer.best.score > 2 for answer in runs) > 950
     assert 5 <= sum(answer.verdict.outcome == "better" for answer in runs) <= 50
+
+
+@pytest.mark.parametrize("blend", [False, True])
+def test_a_trial_from_before_a_retry_or_extension_can_still_win(blend):
+    before = Observation({"bleu4": 3, "cider": 1, "meteor": 3}, 9.0)
+    plan = make_plan("greedy", SPACE, scale_free=True, blend=blend)
+    played = play(plan, cider_share, contenders=[before])
+    assert before.weights not in played.weights
+    assert played.answer.best == before

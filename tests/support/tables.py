@@ -15,7 +15,9 @@ def peaked_table(peak=2.0):
             "bleu4": bleu4,
             "cider": cider,
             "meteor": meteor,
-            "score": round(peak - 0.01 * (bleu4 - 1) - 0.02 * (cider - 1) - 0.05 * abs(meteor - 2), 6),
+            "score": round(
+                peak - 0.01 * (bleu4 - 1) - 0.02 * (cider - 1) - 0.05 * abs(meteor - 2), 6
+            ),
         }
         for bleu4, cider, meteor in itertools.product((1, 2, 3), repeat=3)
     ]

@@ -1,0 +1,43 @@
+"""Searches, imports and pretrainings as one kind of thing: work with a status."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from search_service.schemas.assets import Base, Dataset
+from search_service.schemas.searches import ACTIVE, Status
+from search_service.store import assets, searches
+
+
+@dataclass(frozen=True)
+class Work:
+    kind: Literal["search", "dataset", "base"]
+    name: str
+
+
+def set_status(db: Connection, work: Work, status: Status, error: str | None = None) -> None:
+    """Leaves alone work that has ended."""
+    if work.kind != "search":
+        asset = assets.get(db, Dataset if work.kind == "dataset" else Base, work.name)
+        if asset.status in ACTIVE:
+            asset.status, asset.error = status, error
+            assets.save(db, asset)
+    elif searches.get(db, work.name).status in ACTIVE:
+        if status == "running":
+            searches.start(db, work.name)
+        else:
+            searches.halt(db, work.name, status, error)
+
+
+def requeue_interrupted(db: Connection) -> list[Work]:
+    """For when no coordinator lives, so nothing is really running. Returns all that is queued."""
+    statuses = {
+        **{Work("dataset", each.name): each.status for each in assets.list_all(db, Dataset)},
+        **{Work("base", each.name): each.status for each in assets.list_all(db, Base)},
+        **{Work("search", each.id): each.status for each in searches.active(db)},
+    }
+    for work, status in statuses.items():
+        if status == "running":
+            set_status(db, work, "queued")
+    return [work for work, status in statuses.items() if status in ACTIVE]
