@@ -129,3 +129,19 @@ def test_every_view_fits_a_narrow_dark_window(tab, greedy_then_grid):
             "background-color", re.compile(r"rgb\(\d\d, \d\d, \d\d\)")
         )
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, route
+
+
+def test_a_collapse_comes_first_and_a_failure_gives_its_cause(tab, server, greedy_then_grid):
+    """No quick search is sure to collapse or fail, so two replies are altered on their way."""
+    search = greedy_then_grid[0]
+    route = f"/searches/{search['id']}"
+    collapsed = {**search, "all_collapsed": True, "notes": ["Every trial collapsed.", "Also."]}
+    failed = {**server.get(f"{route}/trials/1"), "status": "failed", "error": MARKUP}
+    tab.page.route(f"**/api/v1{route}", lambda request: request.fulfill(json=collapsed))
+    tab.page.route(f"**/api/v1{route}/trials/1", lambda request: request.fulfill(json=failed))
+
+    tab.go(route)
+    expect(tab.page.locator(".heading + [role=alert]")).to_have_text("Every trial collapsed.")
+    expect(tab.card("Best weights").get_by_role("listitem")).to_have_text(["Also."])
+    tab.go(f"{route}/trials/1")
+    expect(tab.page.get_by_role("alert")).to_have_text(f"The trial failed.{MARKUP}")

@@ -101,7 +101,6 @@ def test_every_option_of_the_form_reaches_a_search_that_is_then_cancelled(tab, s
         # Polls go on while the reader is busy, and disturb nothing.
         page.locator("summary", has_text="Settings").click()
         link = tab.card("Trials").get_by_role("link", name="2", exact=True)
-        link.focus()
         page.get_by_role("heading", name="Endless").evaluate(
             "h => getSelection().selectAllChildren(h)"
         )

@@ -1,6 +1,6 @@
 // What several views need to say about a search.
 
-import { capitalised, count, metricName, range } from "./format.js";
+import { capitalised, count, metricName } from "./format.js";
 
 export const isActive = (work) => work.status === "queued" || work.status === "running";
 
@@ -26,5 +26,5 @@ export const trialsDone = ({ cost }) => cost.trained + cost.reused + cost.blende
 export function progressText(search) {
   const done = trialsDone(search);
   const bounds = [search.fewest_trials, search.most_trials].map((n) => count(Math.max(n, done)));
-  return `${count(done)} of ${range(...bounds)} trials`;
+  return `${count(done)} of ${[...new Set(bounds)].join("–")} trials`;
 }

@@ -6,14 +6,14 @@ import { card, prose } from "../../parts/widgets.js";
 export function firstSteps({ datasets, bases }) {
   const ready = (assets) => assets.some((asset) => asset.status === "finished");
   const steps = [
-    [ready(datasets), "Add a dataset", "X-rays and their reports.", "data add iu PATH"],
+    [ready(datasets), "Add a dataset", "X-rays and their reports.", "data add NAME PATH"],
     [
       ready(bases),
       "Pretrain a base",
       "The model that every trial starts from.",
-      "pretrain iu --name iu",
+      "pretrain DATASET --name BASE",
     ],
-    [false, "Launch a search", "It finds the reward weights.", "search iu"],
+    [false, "Launch a search", "It finds the reward weights.", "search BASE"],
   ];
   const next = steps.findIndex(([isDone]) => !isDone);
   return card(

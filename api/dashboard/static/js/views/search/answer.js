@@ -26,7 +26,10 @@ export function answerCard(search) {
   const trial = h("a", { href: trialLink(search.id, best.trial) }, `Trial ${best.trial}`);
   return ui.card(
     title,
-    { tools: h("div.title", best.collapsed && ui.collapsedTag(), trial) },
+    {
+      hint: !isFinal && "The leader among the finished trials. Its lead may be noise.",
+      tools: h("div.title", best.collapsed && ui.collapsedTag(), trial),
+    },
     h("div.answer", ui.tiles(best.weights), scores(search, best)),
     best.raw_weights && rawWeights(best.raw_weights),
     verdict && verdictNotice(verdict),
