@@ -28,6 +28,8 @@ def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
         name=search.name,
         strategy=search.plan.strategy,
         blend=search.plan.blend,
+        synthetic=bool(search.plan.training and search.plan.training.synthetic),
+        plan=search.plan,
         status=search.status,
         weights=best and best.weights,
         score=best.score if best else None,

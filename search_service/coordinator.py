@@ -52,7 +52,7 @@ class Coordinator:
     def launch(self, request: SearchRequest) -> str:
         with self._database.read() as db:
             planned = plan_search(db, request)
-            earlier = [] if request.cold else earlier_observations(db, self._home, planned.plan)
+            earlier = earlier_observations(db, self._home, planned.plan)
         result = self._empty_result(planned.plan)
         if planned.table:
             planned.table.save(self._home)

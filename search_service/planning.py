@@ -80,6 +80,7 @@ def plan_search(db: Connection, request: SearchRequest) -> PlannedSearch:
         seed=request.seed,
         objective={str(name): w for name, w in (request.objective or {}).items()} or None,
         blend=request.blend,
+        cold=request.cold,
         max_trials=max_trials,
         max_seconds=request.max_seconds,
         confirm=request.confirm,
@@ -92,7 +93,7 @@ def plan_search(db: Connection, request: SearchRequest) -> PlannedSearch:
 def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observation]:
     """The memo's trials of this runner and seed that reward the same metrics."""
     # Blends score on another scale than trainings, and their strategy sees blends alone.
-    if plan.blend or not STRATEGIES[plan.strategy].learns_from_earlier:
+    if plan.cold or plan.blend or not STRATEGIES[plan.strategy].learns_from_earlier:
         return []
     space, observations = space_of(plan), []
     seed = plan.seed if plan.training else 0

@@ -33,6 +33,7 @@ class Reader:
             search.running = [
                 RunningTrial(
                     number=trial.number,
+                    stage=trial.stage,
                     weights=trial.weights,
                     activity=read_progress(self.home.progress(trial.key)),
                 )

@@ -61,7 +61,7 @@ class Service:
             preparing = [*reader.assets(Dataset), *reader.assets(Base)]
         # Blends are quick and report no progress, so one that was handed out counts as at work.
         at_work = sum(
-            trial.activity is not None or search.plan.blend
+            trial.activity is not None or trial.stage == "blends"
             for search in running
             for trial in search.running
         )

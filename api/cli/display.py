@@ -138,6 +138,7 @@ def _show_comparison(comparison: Comparison) -> None:
             "Search": search.id,
             "Strategy": search.strategy + " on blends" * search.blend,
             "Status": search.status,
+            "Data": "synthetic" if search.synthetic else "-",
             **{f"Weight of {name}": str(w) for name, w in (search.weights or {}).items()},
             "Best on validation": _score(search.score, search.collapsed),
             "Its Score on test": _score(search.test_score),

@@ -32,7 +32,7 @@ def compare_searches(
     with service.read() as reader:
         comparison = compare(reader.db, search_ids)
     if file_format == "csv":
-        return _csv(search.model_dump(exclude={"curve"}) for search in comparison.searches)
+        return _csv(search.model_dump(exclude={"curve", "plan"}) for search in comparison.searches)
     return comparison
 
 

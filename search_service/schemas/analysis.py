@@ -71,6 +71,8 @@ class ComparedSearch(Document):
     name: str | None
     strategy: str
     blend: bool
+    synthetic: bool
+    plan: Plan
     status: Status
     weights: NamedWeights | None
     score: float | None

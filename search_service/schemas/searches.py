@@ -46,6 +46,7 @@ class Plan(Document):
     seed: int = 0
     objective: dict[str, float] | None = None
     blend: bool = False
+    cold: bool = False
     max_trials: int | None = None
     max_seconds: float | None = None
     confirm: int | None = None
@@ -147,6 +148,7 @@ class Activity(Document):
 
 class RunningTrial(Document):
     number: int
+    stage: Stage
     weights: NamedWeights
     activity: Activity | None
     """None until the trial has a worker."""

@@ -116,9 +116,10 @@ def _next_revision(db: Connection) -> int:
 
 def _landscape(plan: Plan) -> str:
     """Equal for plans in which the same combinations get the same scores."""
-    names = {"training": {"base", "dataset"}}
-    searching = dict.fromkeys(("strategy", "blend", "max_trials", "max_seconds", "confirm"), True)
-    return fingerprint(plan.model_dump(mode="json", exclude={**names, **searching}))
+    training = {"base_id", "recipe", "decoding"}
+    scoring = {"space", "table_id", "seed", "objective"}
+    of_training = plan.training and plan.training.model_dump(mode="json", include=training)
+    return fingerprint([plan.model_dump(mode="json", include=scoring), of_training])
 
 
 def _search(row: Row[Any]) -> Search:

@@ -140,8 +140,13 @@ def test_a_time_budget_starts_no_trial_once_it_is_spent(bench, strategy, budget,
     assert (result.cost.trained, result.cost.seconds) == (trained, 10 * trained)
 
 
-def test_guided_learns_from_the_memo(bench):
+def test_guided_learns_from_the_memo_unless_it_is_cold(bench):
+    alone = bench.launch("guided", max_trials=4)
+    complete(alone)
     complete(bench.launch("grid"))
+    cold = bench.launch("guided", max_trials=4, cold=True)
+    complete(cold)
+    assert bench.asked(cold) == bench.asked(alone)
     result = complete(bench.launch("guided", max_trials=4))
     assert (spelled(result.best.weights), result.cost.trained) == ("112", 0)
 

@@ -20,17 +20,11 @@ const linkTo = (ids) => linkWith({ ids: ids.join(",") || null });
 export function compareView() {
   const offered = new LivePage("/searches", "id");
   const comparison = new Remote();
-  const plans = new Map();
 
   async function fetchComparison(ids) {
     const { searches, comparable } = await get("/comparison", { ids });
-    const unknown = searches.filter(({ id }) => !plans.has(id));
-    await Promise.all(
-      unknown.map(async ({ id }) => plans.set(id, (await get(`/searches/${id}`)).plan)),
-    );
     const dressed = searches.map((search, at) => ({
       ...search,
-      plan: plans.get(search.id),
       letter: at < 26 ? String.fromCharCode(65 + at) : String(at + 1),
       colour: `series-${at % COLOURS}`,
       linkWithout: () => linkTo(ids.filter((id) => id !== search.id)),

@@ -28,6 +28,7 @@ export function planCard(plan) {
         training && ["Base", training.base],
         ["Objective", plan.objective ? objectiveText(plan.objective) : "Score"],
         ["Seed", plan.seed],
+        plan.strategy === "guided" && ["Learns from the memo", plan.cold || plan.blend ? "no" : "yes"],
         ["Most trials", plan.max_trials ? count(plan.max_trials) : "no limit"],
         ["Most runner time", plan.max_seconds ? duration(plan.max_seconds) : "no limit"],
         training && ["Fresh seeds", plan.confirm ?? "none"],

@@ -54,7 +54,7 @@ export function searchView(id) {
       ),
       search.all_collapsed && ui.notice("bad", ui.prose(search.notes[0])),
       search.error && ui.notice("bad", h("b", "The search failed."), h("p.cause", search.error)),
-      isActive(search) && runningCard(search, trials.value),
+      isActive(search) && runningCard(search),
       h("div.lead", answerCard(search), costCard(search)),
       search.best_blend && blendCard(search),
       h(
@@ -80,16 +80,14 @@ function timeLeft(search) {
   return ` · up to about ${duration((turns * cost.seconds) / cost.trained)} left at this pace`;
 }
 
-function runningCard(search, page) {
-  const isBlend = ({ number }) =>
-    page?.items.find((each) => each.number === number)?.stage === "blends";
+function runningCard(search) {
   const item = (trial) =>
     h(
       "li",
       { key: trial.number },
       h("a", { href: trialLink(search.id, trial.number) }, `Trial ${trial.number}`),
       ui.weightList(trial.weights),
-      isBlend(trial) ? h("span", ui.blendTag()) : ui.activity(trial.activity),
+      trial.stage === "blends" ? h("span", ui.blendTag()) : ui.activity(trial.activity),
     );
   return ui.card(
     "In progress",
