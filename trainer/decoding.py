@@ -15,6 +15,8 @@ from trainer.models.interface import Memory, ReportModel
 
 # Finished reports leave the grid once that shrinks it to this share: each repacking copies.
 _REPACK_SHARE = 0.85
+# In an emptier grid, padding costs more than giving each report a copy of its study's memory.
+_MIN_GRID_FILL = 0.65
 # A GPU waits whenever the host asks what has finished, so there the host seldom asks.
 _GPU_WORDS_PER_CHECK = 16
 
@@ -166,18 +168,26 @@ def _unroll(
         rollout.tokens[rows, position] = words.flatten()
 
         if _time_to_check(position, device):
-            per_study = going.sum(1)
-            studies, slots = per_study.nonzero().squeeze(1), int(per_study.max())
-            if not slots:
+            unfinished = int(going.sum())
+            if not unfinished:
                 break
-            if len(studies) * slots <= _REPACK_SHARE * grid.numel():
-                if len(studies) < len(grid):
-                    memory = _take_studies(memory, studies)
-                unfinished_first = going[studies].argsort(dim=1, descending=True, stable=True)
-                cells = studies.unsqueeze(1) * grid.shape[1] + unfinished_first[:, :slots]
-                state = tuple(_take_cells(part, cells) for part in state)
-                grid, words, going = (_take_cells(part, cells) for part in (grid, words, going))
+            if unfinished <= _REPACK_SHARE * grid.numel():
+                cells = _pack(going)
+                if cells.numel() <= _REPACK_SHARE * grid.numel():
+                    memory = _take_studies(memory, cells[:, 0] // grid.shape[1])
+                    state = tuple(_take_cells(part, cells) for part in state)
+                    grid, words, going = (_take_cells(part, cells) for part in (grid, words, going))
     return rollout
+
+
+def _pack(going: Tensor) -> Tensor:
+    """A grid of cells that holds every unfinished report, each line within one study."""
+    per_study = going.sum(1)
+    studies, slots = per_study.nonzero(), int(per_study.max())
+    if per_study.sum() < _MIN_GRID_FILL * len(studies) * slots:
+        return going.flatten().nonzero()
+    unfinished_first = going[studies[:, 0]].argsort(dim=1, descending=True, stable=True)
+    return studies * going.shape[1] + unfinished_first[:, :slots]
 
 
 def _time_to_check(position: int, device: torch.device) -> bool:

@@ -20,8 +20,6 @@ from trainer.settings import Decoding
 Tokens = NDArray[np.int64]
 
 _SHUFFLES = 8
-# A batch holds about this many feature values: all of a small split, tens of studies at paper size.
-_BATCH_VALUES = 2**25
 # No finished sentence ends in one of these.
 _DANGLING_WORDS = frozenset(
     {"a", "an", "and", "are", "at", "for", "in", "is", "no", "of", "on", "or", "the", "to", "with"}
@@ -52,9 +50,8 @@ def write_reports(
     model: ReportModel, studies: DatasetSplit, max_length: int, decoding: Decoding
 ) -> Tokens:
     """One report per study [N, T], in fp32 whatever the precision of training."""
-    batch_size = max(1, _BATCH_VALUES // (studies.dataset.regions * studies.dataset.channels))
     penalty, written = decoding.repetition_penalty, []
-    for batch in torch.arange(len(studies)).split(batch_size):
+    for batch in studies.inference_batches():
         memory = model.encode(studies.features(batch))
         if decoding.beam == 1:
             written.append(greedy(model, memory, max_length, penalty))

@@ -17,20 +17,20 @@ from torch.optim.swa_utils import AveragedModel
 
 from trainer.data.dataset import DatasetSplit, load_dataset
 from trainer.decoding import Rollout, greedy, lengths, sample, scored_positions
-from trainer.errors import InputError
-from trainer.evaluation import load_checkpoint
+from trainer.errors import InputError, TrainingError
+from trainer.evaluation import load_checkpoint, measure, write_reports
 from trainer.hardware import autocast, resolve_precision, seeded
 from trainer.metrics.names import METRICS
 from trainer.models.checkpoint import Checkpoint
 from trainer.models.interface import ReportModel
-from trainer.optimisation import BestOnValidation, Optimiser, batches, cosine
+from trainer.optimisation import Optimiser, batches, cosine
 from trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
-from trainer.settings import Recipe
+from trainer.settings import Decoding, Recipe
 
 Floats = NDArray[np.float64]
 
 _SPREAD_SEED = 0
-_SPREAD_BATCHES = 16
+_SPREAD_STUDIES = 192
 # A metric that the base cannot move yet would otherwise be scaled up without bound.
 _MIN_SPREAD = 1e-3
 _MAX_CURVE_POINTS = 200
@@ -47,6 +47,27 @@ class Attempts:
     """[B * S, K]"""
     advantages: Floats
     """[B * S, K]: rewards less their baseline."""
+
+
+class _Selection:
+    """Keeps the checkpoint with the best Score, and a collapsed one only for want of any other."""
+
+    def __init__(self, validation: DatasetSplit) -> None:
+        self.curve: list[CurvePoint] = []
+        self.best: Checkpoint
+        self._validation = validation
+        self._rank = (False, -math.inf)
+
+    def offer(self, step: int, checkpoint: Checkpoint) -> None:
+        if not all(value.isfinite().all() for value in checkpoint.parameters.values()):
+            raise TrainingError("the parameters are no longer finite: try a lower learning_rate")
+        studies, max_length = self._validation, checkpoint.spec.settings.max_length
+        model = checkpoint.model(studies.dataset.device)
+        evaluation = measure(studies, write_reports(model, studies, max_length, Decoding()))
+        self.curve.append(CurvePoint(step, evaluation.score))
+        rank = (not evaluation.collapsed, evaluation.score)
+        if rank > self._rank:
+            self.best, self._rank = checkpoint, rank
 
 
 def train_trial(
@@ -71,7 +92,7 @@ def train_trial(
 
     model = start.model(data.device)
     optimiser, average = Optimiser(model, recipe.gradient_clamp), AveragedModel(model)
-    selection, rewards = BestOnValidation(data), []
+    selection, rewards = _Selection(data.splits["val"]), []
     order = islice(batches(len(train), recipe.batch_size, seed), recipe.steps)
     with seeded(seed, data.device):
         for step, studies in enumerate(order, start=1):
@@ -80,7 +101,9 @@ def train_trial(
                 advantages = attempts.advantages @ raw_weights
                 loss = policy_loss(model, attempts.rollout, advantages, recipe.temperature)
             progress = (step - 1) * recipe.cosine_cycles % recipe.steps / recipe.steps
-            optimiser.step(loss, recipe.learning_rate * cosine(progress))
+            optimiser.step(
+                loss, recipe.learning_rate * min(step / recipe.warmup_steps, cosine(progress))
+            )
             rewards.append(float(attempts.rewards.mean(0) @ raw_weights))
             on_progress(Progress("training", step, recipe.steps, reward=rewards[-1]))
 
@@ -111,7 +134,8 @@ def attempt(
         return scores.reshape(len(studies), -1, len(METRICS))
 
     # Without dropout in the encoder, one pass of it serves every sample and the greedy baseline.
-    memory = model.encode(train.features(studies))
+    with torch.set_grad_enabled(recipe.train_encoder and torch.is_grad_enabled()):
+        memory = model.encode(train.features(studies))
     rollout = sample(model, memory, recipe.samples, max_length, recipe.temperature, recipe.dropout)
     rewards = score(rollout.tokens)
     if recipe.baseline == "other-samples":
@@ -150,7 +174,8 @@ def _advantage_spread(base: Checkpoint, train: DatasetSplit, recipe: Recipe) -> 
     if key not in _spreads:
         device, max_length = train.dataset.device, base.spec.settings.max_length
         model = base.model(device)
-        order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), _SPREAD_BATCHES)
+        count = math.ceil(_SPREAD_STUDIES / recipe.batch_size)
+        order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), count)
         with seeded(_SPREAD_SEED, device), torch.no_grad():
             found = [attempt(model, train, batch, recipe, max_length).advantages for batch in order]
         _spreads[key] = np.maximum(np.concatenate(found).std(0), _MIN_SPREAD)

@@ -47,16 +47,16 @@ class DataSettings(_Checked):
 @dataclass(frozen=True)
 class PretrainSettings(_Checked):
     model: Literal["m-linear"] = "m-linear"
-    width: int = _within(128, 2, 8192)
-    heads: int = _within(4, 1)
-    encoder_blocks: int = _within(2, 1, 64)
+    width: int = _within(96, 2, 8192)
+    heads: int = _within(6, 1)
+    encoder_blocks: int = _within(1, 1, 64)
     max_length: int = _within(60, 3, 2048)
-    epochs: int = _within(16, 1)
-    batch_size: int = _within(32, 1)
-    learning_rate: float = _within(2e-3, 1e-12, 1)
+    epochs: int = _within(18, 1)
+    batch_size: int = _within(64, 1)
+    learning_rate: float = _within(7e-3, 1e-12, 1)
     warmup_steps: int = _within(30, 1)
     schedule: Literal["cosine", "noam"] = "cosine"
-    dropout: float = _within(0.5, 0, 0.95)
+    dropout: float = _within(0.2, 0, 0.95)
     gradient_clamp: float = _within(0.1, 1e-12)
     seed: int = _within(0, 0, 2**32 - 1)
     precision: Precision = "auto"
@@ -73,17 +73,19 @@ class PretrainSettings(_Checked):
 class Recipe(_Checked):
     """Every SCST setting other than the weights and the seed. Part of a trial's memo key."""
 
-    steps: int = _within(90, 1)
-    batch_size: int = _within(8, 1)
-    samples: int = _within(5, 1, 1024)
-    temperature: float = _within(1.0, 0.05, 10)
+    steps: int = _within(40, 1)
+    batch_size: int = _within(24, 1)
+    samples: int = _within(4, 1, 1024)
+    temperature: float = _within(0.4, 0.05, 10)
     baseline: Literal["other-samples", "greedy", "greedy-with-penalty"] = "other-samples"
     scale_advantages: bool = True
-    learning_rate: float = _within(4e-4, 1e-12, 1)
+    train_encoder: bool = False
+    learning_rate: float = _within(3e-4, 1e-12, 1)
+    warmup_steps: int = _within(5, 1)
     cosine_cycles: int = _within(1, 1)
     dropout: float = _within(0.0, 0, 0.95)
     gradient_clamp: float = _within(0.1, 1e-12)
-    average_last: float = _within(0.0, 0, 1)
+    average_last: float = _within(0.7, 0, 1)
     """The share of the steps, at the end, over which the parameters are averaged."""
     checkpoints: int = _within(1, 1)
     """Evenly spaced, the last at the end. Of several, the best on validation is kept."""
@@ -137,7 +139,9 @@ PRESETS: dict[str, Preset] = {
             temperature=1.0,
             baseline="greedy-with-penalty",
             scale_advantages=False,
+            train_encoder=True,
             learning_rate=1e-5,
+            warmup_steps=1,
             cosine_cycles=4,
             dropout=0.5,
             average_last=0.0,
@@ -158,7 +162,7 @@ PRESETS: dict[str, Preset] = {
             warmup_steps=10,
             dropout=0.0,
         ),
-        Recipe(steps=16, batch_size=16, samples=5, learning_rate=5e-4),
+        Recipe(steps=16, batch_size=16, samples=5, temperature=1.0, learning_rate=1e-3),
         Decoding(),
     ),
 }

@@ -60,8 +60,7 @@ def test_bad_endings_are_counted(dataset):
 @pytest.mark.parametrize("decoding", [Decoding(), Decoding(beam=2)])
 def test_reports_do_not_depend_on_the_batch(dataset, base, monkeypatch, decoding):
     whole = evaluate(dataset.folder, base.folder, "val", decoding)
-    data = load_dataset(dataset.folder)
-    monkeypatch.setattr("trainer.evaluation._BATCH_VALUES", 40 * data.regions * data.channels)
+    monkeypatch.setattr("trainer.data.dataset._MAX_BATCH", 40)
     assert evaluate(dataset.folder, base.folder, "val", decoding) == whole
 
 

@@ -34,10 +34,19 @@ def test_the_base_reads_the_findings_from_the_images(dataset, base):
         assert np.mean(agreed) > 0.9, finding
 
 
-def test_the_base_is_its_best_epoch_on_validation(dataset, base):
-    evaluation, _ = evaluate(dataset.folder, base.folder, "val", DEMO.decoding)
-    assert evaluation.score == max(point.value for point in base.summary.validation_curve)
-    assert content(base.folder) == base.summary.content_id
+def test_the_base_is_the_epoch_with_the_lowest_validation_loss(dataset, tmp_path, monkeypatch):
+    losses, epochs = iter([3.0, 1.0, 2.0]), []
+
+    def scripted_loss(model, _studies, _settings):
+        epochs.append(model.predict.bias.detach().cpu().clone())
+        return next(losses)
+
+    monkeypatch.setattr("trainer.pretrain.validation_loss", scripted_loss)
+    settings = replace(DEMO.pretraining, epochs=3, batch_size=400, max_length=4)
+    summary = pretrain(dataset.folder, settings, tmp_path, ignore)
+    saved = Checkpoint.load(tmp_path)
+    assert [saved.parameters["predict.bias"].equal(bias) for bias in epochs] == [False, True, False]
+    assert saved.content_id() == summary.content_id
 
 
 def test_pretraining_depends_on_its_seed_alone(dataset, tmp_path):

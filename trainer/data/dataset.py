@@ -17,6 +17,9 @@ from trainer.hardware import default_device
 from trainer.metrics.scorer import Scorer
 from trainer.results import Split
 
+# Without gradients a batch holds this many feature values: about 40 studies at paper size.
+_BATCH_VALUES = 2**25
+_MAX_BATCH = 512
 # Features stay on a GPU if they need at most this share of its free memory.
 _GPU_MEMORY_SHARE = 0.25
 
@@ -67,6 +70,10 @@ class DatasetSplit:
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(self.dataset.words, self.reports)
+
+    def inference_batches(self) -> tuple[Tensor, ...]:
+        size = _BATCH_VALUES // self._features[0].size
+        return torch.arange(len(self)).split(min(max(size, 1), _MAX_BATCH))
 
     def features(self, studies: Tensor) -> Tensor:
         """[B, regions, channels] in fp16 on the device, for study numbers on the host."""

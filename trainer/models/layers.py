@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from trainer.hardware import compute_dtype
@@ -25,29 +26,29 @@ class LoopLinear:
         self._anchor = _WeightGradient.apply(layer.weight, layer.bias, self._tape)  # type: ignore[no-untyped-call]
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        rows = inputs.flatten(0, -2).to(self._weight.dtype)
-        outputs: Tensor = _Product.apply(rows, self._anchor, self._weight, self._bias, self._tape)  # type: ignore[no-untyped-call]
-        return outputs.view(*inputs.shape[:-1], -1)
+        if not self._anchor.requires_grad:
+            return F.linear(inputs, self._weight, self._bias)
+        return _Product.apply(inputs, self._anchor, self._weight, self._bias, self._tape)  # type: ignore[no-any-return,no-untyped-call]
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any,
-        rows: Tensor,
+        inputs: Tensor,
         _anchor: Tensor,
         weight: Tensor,
         bias: Tensor,
         tape: list[tuple[Tensor, Tensor]],
     ) -> Tensor:
-        ctx.save_for_backward(rows, weight)
+        ctx.save_for_backward(inputs, weight)
         ctx.tape = tape
-        return torch.addmm(bias, rows, weight.t())
+        return F.linear(inputs, weight, bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        rows, weight = ctx.saved_tensors
-        ctx.tape.append((rows.detach(), gradient))
+        inputs, weight = ctx.saved_tensors
+        ctx.tape.append((inputs.flatten(0, -2), gradient.flatten(0, -2)))
         return gradient @ weight, None, None, None, None
 
 
@@ -65,7 +66,7 @@ class _WeightGradient(torch.autograd.Function):
     def backward(ctx: Any, _gradient: Tensor) -> tuple[Tensor | None, ...]:
         rows, gradients = (torch.cat(column) for column in zip(*ctx.tape, strict=True))
         ctx.tape.clear()
-        return gradients.t() @ rows, gradients.sum(0), None
+        return gradients.t() @ rows.to(gradients.dtype), gradients.sum(0), None
 
 
 class _Celu(torch.autograd.Function):
@@ -84,11 +85,6 @@ class _Celu(torch.autograd.Function):
 def celu(inputs: Tensor) -> Tensor:
     """CELU through `exp`, which on a CPU is many times faster than torch's `expm1` kernel."""
     return _Celu.apply(inputs)  # type: ignore[no-any-return,no-untyped-call]
-
-
-def tanh(inputs: Tensor) -> Tensor:
-    """Tanh through the sigmoid, for the same reason."""
-    return 2 * torch.sigmoid(2 * inputs) - 1
 
 
 def drop(inputs: Tensor, rate: float) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from trainer.hardware import compute_dtype
 from trainer.models.interface import Memory, ReportModel, State, Step
-from trainer.models.layers import LoopLinear, celu, drop, tanh
+from trainer.models.layers import LoopLinear, celu, drop
 from trainer.settings import PretrainSettings
 
 
@@ -128,8 +128,8 @@ class MLinear(ReportModel):
             embedded = drop(self.embed_words(words), dropout)
             gates = lstm(torch.cat([embedded, memory[0] + context, hidden], 2))  # Eq. 14
             admit, keep, emit, candidate = gates.chunk(4, 2)
-            cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), tanh(candidate))
-            hidden = emit.sigmoid() * tanh(cell)
+            cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), candidate.tanh())
+            hidden = emit.sigmoid() * cell.tanh()
 
             attended = self.attention.attend(query(hidden), memory[1:])  # Eq. 15
             fused = self.fuse_norm(fuse(torch.cat([hidden, attended], 2)))
