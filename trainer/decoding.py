@@ -200,7 +200,7 @@ def _take_studies(parts: tuple[Tensor, ...], studies: Tensor) -> tuple[Tensor, .
 
 def _take_cells(part: Tensor, cells: Tensor) -> Tensor:
     """A new grid from the old one's cells, which are numbered row by row."""
-    return part.flatten(0, 1).index_select(0, cells.flatten()).unflatten(0, cells.shape)
+    return part.flatten(0, 1).index_select(0, cells.flatten()).view(*cells.shape, *part.shape[2:])
 
 
 def _take_slots(part: Tensor, slots: Tensor) -> Tensor:

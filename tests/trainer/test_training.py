@@ -166,3 +166,11 @@ def test_a_loss_that_is_not_finite_fails_the_trial_and_saves_nothing(dataset, ba
 def test_bad_weights_are_refused(train, weights, cause):
     with pytest.raises(InputError, match=cause):
         train(weights)
+
+
+@pytest.mark.parametrize("train_encoder", [False, True])
+def test_the_encoder_moves_only_when_asked(base, train, train_encoder):
+    before = Checkpoint.load(base.folder).parameters
+    after = Checkpoint.load(train(EQUAL, train_encoder=train_encoder)[0]).parameters
+    assert after["embed_regions.weight"].equal(before["embed_regions.weight"]) != train_encoder
+    assert not after["lstm.weight"].equal(before["lstm.weight"])

@@ -73,7 +73,7 @@ class DatasetSplit:
 
     def inference_batches(self) -> tuple[Tensor, ...]:
         size = _BATCH_VALUES // self._features[0].size
-        return torch.arange(len(self)).split(min(max(size, 1), _MAX_BATCH))
+        return torch.split(torch.arange(len(self)), min(max(size, 1), _MAX_BATCH))
 
     def features(self, studies: Tensor) -> Tensor:
         """[B, regions, channels] in fp16 on the device, for study numbers on the host."""

@@ -72,7 +72,7 @@ def _extract(backbone: Backbone, views: Sequence[Sequence[Path]]) -> Tensor:
     """The first two views of each study, side by side along channels. A single one counts twice."""
     images = [read_image(paths[view % len(paths)]) for paths in views for view in range(_VIEWS)]
     maps = backbone(torch.stack(images))
-    return maps.flatten(2).unflatten(0, (len(views), _VIEWS)).flatten(1, 2).mT
+    return maps.reshape(len(views), _VIEWS * maps.shape[1], -1).mT
 
 
 def _load_backbone(settings: DataSettings) -> Backbone:

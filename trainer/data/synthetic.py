@@ -5,6 +5,7 @@ Nothing here comes from a patient. Coordinates run from 0 to 1, across and down 
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from trainer.data.sources import ANNOTATION_FILE, IMAGE_FOLDER, SPLITS
 from trainer.errors import InputError
 from trainer.files import write_json
 
-Picture = NDArray[np.float32]
+Picture = NDArray[np.floating[Any]]
 
 _SIDE = 192
 _MIN_STUDIES = 10
@@ -47,9 +48,8 @@ def draw_phantoms(folder: Path, studies: int = 600, seed: int = 0) -> None:
         entries.append({"id": name, "report": _report(findings, random), "image_path": paths})
     held_out = round(0.15 * studies)
     parts = entries[: -2 * held_out], entries[-2 * held_out : -held_out], entries[-held_out:]
-    write_json(
-        folder / ANNOTATION_FILE, {"synthetic": True, **dict(zip(SPLITS, parts, strict=True))}
-    )
+    splits: dict[str, object] = dict(zip(SPLITS, parts, strict=True))
+    write_json(folder / ANNOTATION_FILE, {"synthetic": True, **splits})
 
 
 def _choose_findings(random: np.random.Generator) -> Findings:
@@ -111,7 +111,8 @@ class _Canvas:
 
 
 def _fade(inside: Picture) -> Picture:
-    return (1 + np.tanh(inside)) / 2
+    faded: Picture = (1 + np.tanh(inside)) / 2
+    return faded
 
 
 def _frontal(findings: Findings, canvas: _Canvas) -> Picture:
@@ -134,7 +135,9 @@ def _frontal(findings: Findings, canvas: _Canvas) -> Picture:
     collar = _fade((0.012 - np.abs(y - 0.24 + 0.22 * off_centre)) / 0.005)
     collar *= _fade((0.15 - np.abs(off_centre - 0.19)) / 0.01)
     spine = _fade((0.035 - off_centre) / 0.008) * _fade(4 * np.sin(120 * y) + 3.5)
-    picture = 0.55 * body - 0.42 * air + 0.1 * heart + 0.09 * ribs + 0.14 * collar + 0.13 * spine
+    picture: Picture = (
+        0.55 * body - 0.42 * air + 0.1 * heart + 0.09 * ribs + 0.14 * collar + 0.13 * spine
+    )
     if findings.pacemaker:
         picture += 0.55 * oval(0.79, 0.29, 0.05, 0.04, 0.004)
     return picture
@@ -153,7 +156,7 @@ def _lateral(findings: Findings, canvas: _Canvas) -> Picture:
     from_spine = x - 0.74 + 0.55 * (y - 0.55) ** 2
     spine = _fade((0.04 - np.abs(from_spine)) / 0.006) * _fade(4 * np.sin(100 * y) + 3)
     ribs = _fade(5 * np.sin(62 * (y + 0.7 * (x - 0.1) ** 2)) - 2) * oval(0.5, 0.52, 0.3, 0.4, 0.02)
-    picture = 0.55 * body - 0.38 * air + 0.2 * spine * body + 0.06 * ribs
+    picture: Picture = 0.55 * body - 0.38 * air + 0.2 * spine * body + 0.06 * ribs
     if findings.spurs:
         edge = _fade((0.028 - np.abs(from_spine + 0.055)) / 0.006) * _fade(-4 * np.sin(100 * y))
         picture += 0.45 * edge * _fade((0.24 - np.abs(y - 0.5)) / 0.02)

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
-from torch import Tensor
+from torch import Tensor, nn
 
 from trainer.errors import InputError
 from trainer.files import atomic_path, fingerprint
@@ -40,7 +40,7 @@ class Checkpoint:
     parameters: Mapping[str, Tensor]
 
     @classmethod
-    def of(cls, spec: ModelSpec, model: ReportModel) -> "Checkpoint":
+    def of(cls, spec: ModelSpec, model: nn.Module) -> "Checkpoint":
         """A copy of the model as it is now."""
         state = model.state_dict()
         return cls(spec, {name: value.to("cpu", copy=True) for name, value in state.items()})

@@ -23,12 +23,12 @@ class LoopLinear:
         self._weight = layer.weight.detach().to(dtype)
         self._bias = layer.bias.detach().to(dtype)
         self._tape: list[tuple[Tensor, Tensor]] = []
-        self._anchor = _WeightGradient.apply(layer.weight, layer.bias, self._tape)  # type: ignore[no-untyped-call]
+        self._anchor = _WeightGradient.apply(layer.weight, layer.bias, self._tape)
 
     def __call__(self, inputs: Tensor) -> Tensor:
         if not self._anchor.requires_grad:
             return F.linear(inputs, self._weight, self._bias)
-        return _Product.apply(inputs, self._anchor, self._weight, self._bias, self._tape)  # type: ignore[no-any-return,no-untyped-call]
+        return _Product.apply(inputs, self._anchor, self._weight, self._bias, self._tape)  # type: ignore[no-any-return]
 
 
 class _Product(torch.autograd.Function):
@@ -84,7 +84,7 @@ class _Celu(torch.autograd.Function):
 
 def celu(inputs: Tensor) -> Tensor:
     """CELU through `exp`, which on a CPU is many times faster than torch's `expm1` kernel."""
-    return _Celu.apply(inputs)  # type: ignore[no-any-return,no-untyped-call]
+    return _Celu.apply(inputs)  # type: ignore[no-any-return]
 
 
 def drop(inputs: Tensor, rate: float) -> Tensor:
