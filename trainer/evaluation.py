@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 
 import numpy as np
 import torch
@@ -86,7 +86,7 @@ def measure_with_image_gain(studies: DatasetSplit, tokens: Tokens) -> Evaluation
         shuffled[cycle] = np.roll(cycle, 1)
         metrics = corpus_metrics(studies, tokens[shuffled], np.arange(len(tokens)))
         gains.append(evaluation.score - sum(metrics.values()))
-    return replace(evaluation, image_gain=fmean(gains))
+    return replace(evaluation, image_gain=fmean(gains), image_gain_noise=stdev(gains))
 
 
 def corpus_metrics(studies: DatasetSplit, tokens: Tokens, written_for: Tokens) -> dict[str, float]:

@@ -8,6 +8,8 @@ Split = Literal["train", "val", "test"]
 
 # A model that writes fewer distinct reports than this share of the distinct references is collapsed.
 MIN_DISTINCT_SHARE = 0.1
+# Reports that vary at random gain a little half of the time, so a gain this small counts as none.
+CHANCE_SDS = 2
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,14 @@ class Evaluation:
     bad_endings: int
     image_gain: float | None
     """Score minus the Score with images shuffled among studies; None where it was not measured."""
+    image_gain_noise: float | None = None
+    """The Score's SD over shuffles: the size of the gain that chance gives a blind model."""
 
     @property
     def collapsed(self) -> bool:
         too_few = self.distinct_reports < MIN_DISTINCT_SHARE * self.distinct_references
-        return too_few or (self.image_gain is not None and self.image_gain <= 0)
+        chance = CHANCE_SDS * (self.image_gain_noise or 0)
+        return too_few or (self.image_gain is not None and self.image_gain <= chance)
 
 
 @dataclass(frozen=True)

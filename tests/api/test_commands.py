@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 
@@ -44,10 +43,12 @@ def test_the_whole_job_without_a_server(tmp_path, phantom_files):
         stderr=subprocess.PIPE,
         text=True,
     ) as endless:
-        assert "of at most 3 trials" in endless.stderr.readline()
-        assert "start `rewardtune serve`" in run(home, *search, cwd=tmp_path).stderr
-        assert output(home, "list")["searches"][0]["status"] == "running"
-        endless.send_signal(signal.SIGINT)
+        try:
+            assert "of at most 3 trials" in endless.stderr.readline()
+            assert "start `rewardtune serve`" in run(home, *search, cwd=tmp_path).stderr
+            assert output(home, "list")["searches"][0]["status"] == "running"
+        finally:
+            endless.terminate()
         assert "rewardtune resume" in endless.communicate(timeout=PATIENCE)[1]
     assert endless.returncode != 0
     assert output(home, "list")["searches"][0]["status"] == "cancelled"

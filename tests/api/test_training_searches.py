@@ -1,6 +1,7 @@
 """Searches with real SCST on synthetic phantoms, through a real server and real Ray."""
 
 import io
+import json
 from pathlib import Path
 
 import pytest
@@ -99,9 +100,17 @@ def test_a_blended_search_ends_with_trainings_and_a_verdict(server, grid):
     assert search["verdict"]["text"] == search["notes"][0]
 
 
-def test_when_every_trial_collapses_the_result_says_so_first(server):
-    wrecking = {"steps": 6, "learning_rate": 0.5}
-    search = server.search(**SMALL | {"recipe": wrecking}, max_trials=1)
+def test_when_every_trial_collapses_the_result_says_so_first(server, phantom_files, tmp_path):
+    annotation = json.loads((phantom_files / "annotation.json").read_text())
+    for study in (*annotation["train"], *annotation["val"], *annotation["test"]):
+        study["image_path"] = annotation["train"][0]["image_path"]
+    (tmp_path / "annotation.json").write_text(json.dumps(annotation))
+    images = str(phantom_files / "images")
+    server.post("/datasets", name="one image", path=str(tmp_path), images=images, preset="demo")
+    server.wait_for("/datasets/one image")
+    server.post("/bases", name="blind", dataset="one image", recipe={"epochs": 1})
+    server.wait_for("/bases/blind")
+    search = server.search(**SMALL | {"base": "blind"}, max_trials=1)
     assert search["all_collapsed"]
     assert search["notes"][0].startswith("Every trial collapsed")
 

@@ -65,10 +65,10 @@ def test_one_of_many_claimants_gets_each_trial(tmp_path):
 def test_keys_are_pinned():
     """If this fails, users' stored trials will be trained again. Change it only on purpose."""
     blend = BlendRunner(SCST.evaluator, {"bleu4": "a", "cider": "b"}, scaled_advantages=True)
-    assert key(TABLE, bleu4=1, cider=1, meteor=2) == "GOLD1"
-    assert key(SCST, bleu4=1, cider=2) == "GOLD2"
-    assert key(blend, bleu4=1, cider=2) == "GOLD3"
-    assert SCST.method == "GOLD4"
+    assert key(TABLE, bleu4=1, cider=1, meteor=2) == "c7e82ca1a84705739602401b"
+    assert key(SCST, bleu4=1, cider=2) == "a7f9bbc5576f103f57624cde"
+    assert key(blend, bleu4=1, cider=2) == "3bcb29208711364a21b129a8"
+    assert SCST.method == "cae959305b2cb47661be4e81"
 
 
 def test_a_key_ignores_what_does_not_change_a_training():

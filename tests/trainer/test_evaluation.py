@@ -29,6 +29,15 @@ def test_a_model_that_ignores_the_image_has_no_gain_and_is_collapsed(dataset, ba
     assert evaluation.collapsed
 
 
+def test_varied_reports_that_ignore_the_image_are_collapsed_too(dataset):
+    data = load_dataset(dataset.folder)
+    studies, pool = data.splits["val"], data.tokens(data.splits["train"].reports)
+    random = np.random.default_rng(0)
+    blind = [measure_with_image_gain(studies, random.choice(pool, len(studies))) for _ in range(60)]
+    assert sum(evaluation.image_gain > 0 for evaluation in blind) > 15
+    assert sum(evaluation.collapsed for evaluation in blind) > 50
+
+
 def test_the_image_gain_is_what_shuffling_the_images_costs(dataset, base, monkeypatch):
     evaluation, _ = evaluate(dataset.folder, base.folder, "val", DEMO.decoding)
     data = load_dataset(dataset.folder)
@@ -76,7 +85,11 @@ def test_a_blend_is_the_weighted_mean_and_scores_as_its_saved_model(dataset, exp
     torch.testing.assert_close(blend, {k: 0.25 * first[k] + 0.75 * second[k] for k in first})
 
     expected = [
-        replace(evaluate(dataset.folder, folder, "val", DEMO.decoding)[0], image_gain=None)
+        replace(
+            evaluate(dataset.folder, folder, "val", DEMO.decoding)[0],
+            image_gain=None,
+            image_gain_noise=None,
+        )
         for folder in (tmp_path, *experts)
     ]
     mixes = [[0.25, 0.75], [1, 0], [0, 1]]
