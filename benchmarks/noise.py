@@ -26,10 +26,8 @@ SMALL = PRESETS["small"]
 RECIPES = {
     "small": SMALL.recipe,
     "unscaled": replace(SMALL.recipe, scale_advantages=False),
-    "greedy-baseline": replace(SMALL.recipe, baseline="greedy-with-penalty"),
     "no-averaging": replace(SMALL.recipe, average_last=0),
     "more-samples": replace(SMALL.recipe, samples=2 * SMALL.recipe.samples),
-    "temperature-1": replace(SMALL.recipe, temperature=1),
 }
 
 

@@ -43,7 +43,7 @@ def build(source, folder, **settings):
         ("1. Clear lungs.. 2. X-ray, (stable).", "clear lungs . x-ray stable ."),
         ("Fracture of rib 7. None.\r\nXXXX seen.", "fracture of rib 7 . none . xxxx seen ."),
         ("A 1.5\u00a0cm nodule.", "a 15 cm nodule ."),
-        ("<end> <unk>", "end unk ."),
+        ("<b>Clear</b> lungs.<BR/>Nodule <5 mm <end>", "clear lungs . nodule 5 mm ."),
     ],
 )
 def test_tokenising(report, words):

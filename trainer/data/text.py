@@ -10,6 +10,7 @@ from typing import Literal
 END, UNKNOWN = 0, 1
 _SPECIAL_WORDS = ("<end>", "<unk>")
 
+_MARKUP = re.compile(r"</?[a-z]+ ?/?>")
 _LIST_NUMBER = re.compile(r"(?:^|(?<=\.\s))\s*\d\.\s")
 _SENTENCE_END = re.compile(r"\.+(?:\s+|$)")
 _PUNCTUATION = re.compile(r"[^\w\s-]|_")
@@ -17,7 +18,8 @@ _PUNCTUATION = re.compile(r"[^\w\s-]|_")
 
 def tokenise(report: str, punctuation: Literal["keep", "strip"]) -> list[str]:
     """Lower-case words. As in R2Gen, only hyphens and, if kept, sentences' full stops remain."""
-    text = _LIST_NUMBER.sub("", unicodedata.normalize("NFKC", report).lower())
+    text = unicodedata.normalize("NFKC", report).lower()
+    text = _LIST_NUMBER.sub("", _MARKUP.sub(" ", text))
     words = []
     for sentence in _SENTENCE_END.split(text):
         if found := _PUNCTUATION.sub("", sentence).split():
