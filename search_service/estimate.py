@@ -16,7 +16,7 @@ MOST_TRAININGS_UNASKED = 500
 MOST_BLENDS_UNASKED = 10_000
 # For projections only, both seen with `small` on a CPU. A sampled report against a pretraining one:
 SAMPLE_COST = 1.0
-BLEND_COST = 1 / 30  # against a training
+BLEND_COST = 1 / 20  # against a training
 
 
 def estimate(db: Connection, home: Home, plan: Plan, workers: int) -> Estimate:

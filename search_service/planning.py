@@ -22,7 +22,7 @@ from trainer.metrics.names import METRICS
 from trainer.settings import PRESETS
 
 # Blends are cheap, so a strategy that never ends by itself is given more of them than trainings.
-DEFAULT_BLENDS = 60
+DEFAULT_BLENDS = 40
 
 
 def plan_dataset(request: DatasetRequest) -> Dataset:

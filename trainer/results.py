@@ -8,7 +8,6 @@ Split = Literal["train", "val", "test"]
 
 # A model that writes fewer distinct reports than this share of the distinct references is collapsed.
 MIN_DISTINCT_SHARE = 0.1
-# Reports that vary at random gain a little half of the time, so a gain this small counts as none.
 CHANCE_SDS = 2
 
 
@@ -49,8 +48,12 @@ class Evaluation:
     @property
     def collapsed(self) -> bool:
         too_few = self.distinct_reports < MIN_DISTINCT_SHARE * self.distinct_references
-        chance = CHANCE_SDS * (self.image_gain_noise or 0)
-        return too_few or (self.image_gain is not None and self.image_gain <= chance)
+        return too_few or (self.image_gain is not None and self.image_gain <= 0)
+
+    @property
+    def gain_is_within_chance(self) -> bool:
+        """Reports that vary at random gain a little half of the time."""
+        return (self.image_gain or 0) <= CHANCE_SDS * (self.image_gain_noise or 0)
 
 
 @dataclass(frozen=True)

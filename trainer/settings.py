@@ -1,6 +1,6 @@
 """Every setting of importing, pretraining, SCST and decoding, and the presets that bundle them.
 
-The defaults are the `small` preset. `docs/training.md` explains each field.
+The defaults are the `small` preset, but for its beam. `docs/training.md` explains each field.
 """
 
 import math
@@ -73,19 +73,19 @@ class PretrainSettings(_Checked):
 class Recipe(_Checked):
     """Every SCST setting other than the weights and the seed. Part of a trial's memo key."""
 
-    steps: int = _within(40, 1)
-    batch_size: int = _within(24, 1)
-    samples: int = _within(4, 1, 1024)
-    temperature: float = _within(0.4, 0.05, 10)
+    steps: int = _within(32, 1)
+    batch_size: int = _within(16, 1)
+    samples: int = _within(8, 1, 1024)
+    temperature: float = _within(0.7, 0.05, 10)
     baseline: Literal["other-samples", "greedy", "greedy-with-penalty"] = "other-samples"
     scale_advantages: bool = True
     train_encoder: bool = False
-    learning_rate: float = _within(3e-4, 1e-12, 1)
+    learning_rate: float = _within(8e-4, 1e-12, 1)
     warmup_steps: int = _within(5, 1)
     cosine_cycles: int = _within(1, 1)
     dropout: float = _within(0.0, 0, 0.95)
     gradient_clamp: float = _within(0.1, 1e-12)
-    average_last: float = _within(0.7, 0, 1)
+    average_last: float = _within(0.6, 0, 1)
     """The share of the steps, at the end, over which the parameters are averaged."""
     checkpoints: int = _within(1, 1)
     """Evenly spaced, the last at the end. Of several, the best on validation is kept."""
@@ -117,7 +117,7 @@ class Preset:
 
 
 PRESETS: dict[str, Preset] = {
-    "small": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding()),
+    "small": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3)),
     "paper": Preset(
         DataSettings(backbone="timm/resnet101.tv_in1k", regions=14, min_word_count=5),
         PretrainSettings(

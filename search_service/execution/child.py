@@ -12,9 +12,15 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 _LINK_VARIABLE = "REWARDTUNE_PARENT_LINK"
-# By default torch's threads spin for milliseconds while they wait for one another. Beside any
-# other work on the same cores, that makes training tens of times slower.
-_DEFAULTS = {"GOMP_SPINCOUNT": "1000"}
+# Ray's workers inherit these too.
+_DEFAULTS = {
+    # By default torch's threads spin for milliseconds while they wait for one another. Beside any
+    # other work on the same cores, that makes training tens of times slower.
+    "GOMP_SPINCOUNT": "1000",
+    # Freed tensors stay with the process: page faults would slow a step by up to a third.
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+}
 
 
 class Child:

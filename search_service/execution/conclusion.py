@@ -124,6 +124,11 @@ def _notes(plan: Plan, result: Result, answer: Answer) -> list[str]:
             "distinct reports or gains nothing from the image. Do not use these weights; try a "
             "lower learning_rate or a better base."
         )
+    elif (validation := result.best.validation) and validation.gain_is_within_chance:
+        notes.append(
+            f"The winner's image gain ({validation.image_gain:.3f}) is no more than chance can "
+            "give, so its reports may not depend on the image."
+        )
     if failed := result.cost.failed:
         notes.append(f"{failed} of the trials failed, so better weights may have been missed.")
     if result.verdict:

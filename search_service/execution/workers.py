@@ -49,8 +49,5 @@ class Workers:
     def _environment(self) -> dict[str, str]:
         return {
             "OMP_NUM_THREADS": str(self.slots.cpus_each),
-            # Freed tensors stay with the process: page faults would slow a step by up to a third.
-            "MALLOC_MMAP_MAX_": "0",
-            "MALLOC_TRIM_THRESHOLD_": str(2**30),
             **({} if self.slots.gpus_each else {"CUDA_VISIBLE_DEVICES": ""}),
         }

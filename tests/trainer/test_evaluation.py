@@ -29,13 +29,13 @@ def test_a_model_that_ignores_the_image_has_no_gain_and_is_collapsed(dataset, ba
     assert evaluation.collapsed
 
 
-def test_varied_reports_that_ignore_the_image_are_collapsed_too(dataset):
+def test_varied_reports_that_ignore_the_image_gain_only_by_chance(dataset):
     data = load_dataset(dataset.folder)
     studies, pool = data.splits["val"], data.tokens(data.splits["train"].reports)
     random = np.random.default_rng(0)
     blind = [measure_with_image_gain(studies, random.choice(pool, len(studies))) for _ in range(60)]
     assert sum(evaluation.image_gain > 0 for evaluation in blind) > 15
-    assert sum(evaluation.collapsed for evaluation in blind) > 50
+    assert sum(evaluation.gain_is_within_chance for evaluation in blind) > 50
 
 
 def test_the_image_gain_is_what_shuffling_the_images_costs(dataset, base, monkeypatch):
