@@ -27,7 +27,8 @@ RECIPES = {
     "small": SMALL.recipe,
     "unscaled": replace(SMALL.recipe, scale_advantages=False),
     "no-averaging": replace(SMALL.recipe, average_last=0),
-    "more-samples": replace(SMALL.recipe, samples=2 * SMALL.recipe.samples),
+    "greedy-baseline": replace(SMALL.recipe, baseline="greedy-with-penalty"),
+    "half-the-samples": replace(SMALL.recipe, samples=SMALL.recipe.samples // 2),
 }
 
 
@@ -44,19 +45,36 @@ def build_once(folder: Path, build: Callable[[Path], object]) -> Path:
     return folder
 
 
-def run_trial(dataset: Path, base: Path, recipe: Recipe, seed: int) -> Evaluation:
+def evaluations(dataset: Path, model: Path) -> list[Evaluation]:
+    decodings = SMALL.decoding, replace(SMALL.decoding, beam=1)
+    return [evaluate(dataset, model, "val", decoding)[0] for decoding in decodings]
+
+
+def run_trial(dataset: Path, base: Path, recipe: Recipe, seed: int) -> list[Evaluation]:
     with tempfile.TemporaryDirectory() as folder:
         train_trial(dataset, base, recipe, dict.fromkeys(METRICS, 1), seed, Path(folder), ignore)
-        return evaluate(dataset, Path(folder), "val", SMALL.decoding)[0]
+        return evaluations(dataset, Path(folder))
 
 
-def print_row(name: str, found: list[Evaluation], seconds: str) -> None:
-    scores = [evaluation.score for evaluation in found]
-    spread = f"{stdev(scores):.3f}" if len(scores) > 1 else ""
-    gain = fmean(evaluation.image_gain or 0 for evaluation in found)
-    distinct = min(evaluation.distinct_reports for evaluation in found)
-    cells = name, f"{fmean(scores):.3f}", spread, f"{gain:.3f}", distinct, seconds
-    print("", *cells, "", sep=" | ", flush=True)
+def print_row(name: str, found: list[list[Evaluation]]) -> None:
+    def score(column: tuple[Evaluation, ...]) -> str:
+        scores = [evaluation.score for evaluation in column]
+        return f"{fmean(scores):.3f}" + (f" ({stdev(scores):.3f})" if len(scores) > 1 else "")
+
+    with_beam, greedy = zip(*found, strict=True)
+    gain = fmean(evaluation.image_gain or 0 for evaluation in with_beam)
+    distinct = min(evaluation.distinct_reports for evaluation in with_beam)
+    print(
+        "",
+        name,
+        score(with_beam),
+        score(greedy),
+        f"{gain:.3f}",
+        distinct,
+        "",
+        sep=" | ",
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -75,12 +93,12 @@ def main() -> None:
     base = build_once(
         options.work / "base", lambda folder: pretrain(dataset, SMALL.pretraining, folder, ignore)
     )
-    print(" | Recipe | Score | Seed SD | Image gain | Fewest distinct reports | CPU-seconds | ")
-    print_row("base", [evaluate(dataset, base, "val", SMALL.decoding)[0]], "")
+    print(" | Recipe | Score (seed SD) | With beam 1 | Image gain | Fewest distinct reports | ")
+    print_row("base", [evaluations(dataset, base)])
     for name in options.only:
-        start = time.process_time()
-        found = [run_trial(dataset, base, RECIPES[name], seed) for seed in range(options.seeds)]
-        print_row(name, found, f"{(time.process_time() - start) / options.seeds:.1f}")
+        print_row(
+            name, [run_trial(dataset, base, RECIPES[name], seed) for seed in range(options.seeds)]
+        )
 
 
 if __name__ == "__main__":

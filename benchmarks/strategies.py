@@ -1,6 +1,6 @@
 """Greedy, guided and blended search on a real base: what each costs alone, and what it finds.
 
-python -m benchmarks.strategies BASE [--seeds 3] [--confirm 5]
+python -m benchmarks.strategies BASE [--seeds 3]
 
 It works in the usual home folder, through its server if one runs. Run it again to go on after an
 interruption: the memo holds every finished trial.
@@ -8,7 +8,9 @@ interruption: the memo holds every finished trial.
 
 import argparse
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import product
 from statistics import fmean
 
 from scipy import stats
@@ -19,9 +21,9 @@ from search_service.schemas.requests import SearchRequest
 from search_service.schemas.searches import Search, Trial
 
 METHODS = {
-    "greedy": {"strategy": "greedy"},
-    "guided": {"strategy": "guided", "cold": True},
-    "guided --blend": {"strategy": "guided", "blend": True},
+    "greedy": {"strategy": "greedy", "confirm": 5},
+    "guided": {"strategy": "guided", "cold": True, "confirm": 5},
+    "guided --blend": {"strategy": "guided", "blend": True, "confirm": 5},
 }
 LONGER = 10
 
@@ -87,34 +89,34 @@ def report(runs: dict[str, list[Run]]) -> None:
         print(f"{name}: gain over all-ones {gain(scores, all_ones)}{versus_greedy}")
 
 
-def check_transfer(client: Client, base: str, short: Search) -> None:
-    steps = LONGER * short.plan.training.recipe.steps
-    for weights in (short.best.weights, dict.fromkeys(short.best.weights, 1)):
-        longer = run(
-            client, name="Longer recipe", base=base, fixed=weights, recipe={"steps": steps}
-        )
-        best = longer.search.best
-        print(
-            f"{steps} steps at {':'.join(map(str, weights.values()))}: validation "
-            f"{best.validation.score:.3f}, test {best.test.score:.3f}, "
-            f"{best.validation.distinct_reports} distinct, collapsed: {best.collapsed}"
-        )
+def train_longer(client: Client, short: Search, weights: dict[str, int]) -> str:
+    training = short.plan.training
+    steps = LONGER * training.recipe.steps
+    request = {"base": training.base, "fixed": weights, "recipe": {"steps": steps}}
+    best = run(client, name="Longer recipe", **request).search.best
+    return (
+        f"{steps} steps at {':'.join(map(str, weights.values()))}: validation "
+        f"{best.validation.score:.3f}, test {best.test.score:.3f}, image gain "
+        f"{best.validation.image_gain:.3f}, {best.validation.distinct_reports} distinct"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("base")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--confirm", type=int, default=5)
     options = parser.parse_args()
-    runs: dict[str, list[Run]] = {name: [] for name in METHODS}
-    with connect() as client:
-        for seed in range(options.seeds):
-            for name, method in METHODS.items():
-                shared = {"base": options.base, "seed": seed, "confirm": options.confirm}
-                runs[name].append(run(client, name=f"{name}, seed {seed}", **shared, **method))
+    # Two searches at a time, so that no worker idles while one waits for a round to end.
+    with connect() as client, ThreadPoolExecutor(2) as pool:
+        started: dict[str, list[Future[Run]]] = {name: [] for name in METHODS}
+        for seed, (name, method) in product(range(options.seeds), METHODS.items()):
+            request = {"name": f"{name}, seed {seed}", "base": options.base, "seed": seed, **method}
+            started[name].append(pool.submit(run, client, **request))
+        runs = {name: [each.result() for each in futures] for name, futures in started.items()}
         report(runs)
-        check_transfer(client, options.base, runs["greedy"][0].search)
+        short = runs["greedy"][0].search
+        both = short.best.weights, dict.fromkeys(short.best.weights, 1)
+        print(*pool.map(lambda weights: train_longer(client, short, weights), both), sep="\n")
 
 
 if __name__ == "__main__":
