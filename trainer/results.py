@@ -6,7 +6,7 @@ from typing import Literal
 
 Split = Literal["train", "val", "test"]
 
-# A model that writes fewer distinct reports than this share of the distinct references is collapsed.
+# A model is collapsed below this many distinct reports per distinct reference.
 MIN_DISTINCT_SHARE = 0.1
 CHANCE_SDS = 2
 
