@@ -21,12 +21,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+from sqlalchemy import insert
 
 from search_service.home import Home
-from search_service.runners.base import Measurement, Outcome
 from search_service.runners.table import TableRunner
 from search_service.schemas.searches import Cost, Plan, Result, Trial
-from search_service.store import history, memo, searches
+from search_service.store import history, searches, tables
 from search_service.store.database import Database
 from trainer.metrics.names import METRICS
 from trainer.results import Evaluation
@@ -66,9 +66,8 @@ def fill(home: Home, database: Database, trials: int) -> tuple[str, Result, list
         with database.write() as db:
             search_id = searches.create(db, None, plan, result, [])
             history.save_trials(db, search_id, made, searches.save_result(db, search_id, result))
-            for task, trial in zip(tasks, made, strict=True):
-                memo.claim(db, runner, task, search_id)
-                memo.finish(db, runner, task.key, Outcome(10, Measurement(2, trial.validation, 0)))
+            stored = {"runner": runner.id, "finished": True, "attempt": 1, "seconds": 10}
+            db.execute(insert(tables.trials), [vars(task) | stored for task in tasks])
             searches.halt(db, search_id, "finished")
     return search_id, result, made
 

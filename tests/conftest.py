@@ -8,6 +8,9 @@ from hypothesis import settings
 from tests.support.server import Server
 from trainer.data.synthetic import draw_phantoms
 
+# The tests' tiny models gain nothing from a second thread, and stall on one if the machine is busy.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
