@@ -101,7 +101,7 @@ function summaryCard({ plan, baselines }, trial) {
   );
 }
 
-function curves({ baselines }, training) {
+function curves({ baselines, plan }, training) {
   const pointsOf = (curve) => curve.map(({ step, value }) => [step, value]);
   const rewards = pointsOf(training.reward_curve);
   const reward = chart({
@@ -114,6 +114,8 @@ function curves({ baselines }, training) {
     ],
   });
   const scores = pointsOf(training.validation_curve);
+  // Checkpoints are decoded greedily, so scores from a wider beam are no yardstick for them.
+  const decodedAlike = baselines && plan.training.decoding.beam === 1;
   const validation = chart({
     label: "Validation Score by step",
     x: "Step",
@@ -121,14 +123,14 @@ function curves({ baselines }, training) {
     series: [
       { name: "Checkpoint", colour: "accent", line: "linear", symbol: "circle", points: scores },
     ],
-    levels: baselines
+    levels: decodedAlike
       ? baselineLevels(baselines.base.validation.score, baselines.constant_report.validation.score)
       : [],
   });
   return h(
     "div.halves",
     ui.card("Reward", { hint: "Of the reports sampled in training." }, reward),
-    ui.card("Validation", { hint: "At each of the recipe's checkpoints." }, validation),
+    ui.card("Validation", { hint: "At each checkpoint, with beam 1." }, validation),
   );
 }
 
