@@ -16,3 +16,10 @@ class Settings(BaseSettings):
     cpus_per_trial: int = Field(default=1, ge=1)
     gpus_per_trial: float = Field(default=1, ge=0, le=1)
     max_running_searches: int = Field(default=4, ge=1)
+    max_queued_searches: int = Field(default=1000, ge=1)
+    ray_address: str | None = None
+
+    data_folders: list[Path] = Field(default_factory=list)
+    allowed_hosts: list[str] = Field(default_factory=list)
+
+    runners: dict[str, str] = Field(default_factory=dict)

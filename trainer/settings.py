@@ -118,6 +118,7 @@ class Preset:
 
 PRESETS: dict[str, Preset] = {
     "small": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3)),
+    "medium": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3)),
     "paper": Preset(
         DataSettings(backbone="timm/resnet101.tv_in1k", regions=14, min_word_count=5),
         PretrainSettings(

@@ -6,7 +6,13 @@ import sys
 
 import typer
 
-from api.cli import asset_commands, search_commands, service_commands
+from api.cli import (
+    asset_commands,
+    model_commands,
+    search_commands,
+    service_commands,
+    upkeep_commands,
+)
 from api.cli.options import URL_VARIABLE, Url
 
 app = typer.Typer(
@@ -24,7 +30,13 @@ def _before_any_command(url: Url = None) -> None:
         os.environ[URL_VARIABLE] = url
 
 
-for commands in (service_commands, asset_commands, search_commands):
+for commands in (
+    service_commands,
+    asset_commands,
+    search_commands,
+    model_commands,
+    upkeep_commands,
+):
     app.add_typer(commands.app)
 
 

@@ -10,7 +10,15 @@ from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
 from api.dashboard.site import mount_pages
-from api.http import asset_routes, export_routes, search_routes, service_routes, trial_routes
+from api.http import (
+    asset_routes,
+    export_routes,
+    model_routes,
+    search_routes,
+    service_routes,
+    trial_routes,
+    upkeep_routes,
+)
 from api.http.guard import PREFIX, Guard
 from search_service.errors import ConflictError, NotFoundError, describe_invalid
 from search_service.service import Service
@@ -36,7 +44,15 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.add_middleware(Guard, token=service.token)
     app.include_router(service_routes.open_router, prefix=PREFIX)
-    for module in (search_routes, trial_routes, export_routes, asset_routes, service_routes):
+    for module in (
+        search_routes,
+        trial_routes,
+        export_routes,
+        asset_routes,
+        model_routes,
+        upkeep_routes,
+        service_routes,
+    ):
         app.include_router(
             module.router,
             prefix=PREFIX,

@@ -12,7 +12,7 @@ MAX_SEED = 999_999
 
 Metric = Literal["bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor", "rouge_l"]
 StrategyName = Literal["greedy", "grid", "guided"]
-PresetName = Literal["small", "paper", "demo"]
+PresetName = Literal["small", "medium", "paper", "demo"]
 
 
 def _fits_in_a_url(name: str) -> str:

@@ -1,0 +1,5 @@
+"""Using models: writing reports, evaluating, exporting."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["models"])
