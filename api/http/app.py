@@ -23,8 +23,9 @@ from api.http.guard import PREFIX, Guard
 from search_service.errors import ConflictError, NotFoundError, describe_invalid
 from search_service.service import Service
 from trainer.errors import InputError
+from trainer.reach import OutOfReachError, Reach
 
-_STATUS_OF = {NotFoundError: 404, ConflictError: 409, InputError: 422}
+_STATUS_OF = {OutOfReachError: 403, NotFoundError: 404, ConflictError: 409, InputError: 422}
 
 
 class Refusal(BaseModel):
@@ -42,6 +43,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    app.state.data_folders = Reach.inside(service.settings.data_folders)
     app.add_middleware(Guard, token=service.token)
     app.include_router(service_routes.open_router, prefix=PREFIX)
     for module in (

@@ -32,3 +32,9 @@ class Guard:
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return JSONResponse({"detail": f"The body is over {MAX_BODY_BYTES >> 20} MiB."}, 413)
         return None
+
+
+def is_from_owner(scope: Scope) -> bool:
+    """A server with no port is the home folder's socket, or a command calling its own routes."""
+    server = scope.get("server")
+    return server is not None and server[1] is None

@@ -6,7 +6,9 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Query, Request, Response
 from fastapi import Path as PathParameter
 
+from api.http.guard import is_from_owner
 from search_service.service import Service
+from trainer.reach import ANYWHERE, Reach
 
 T = TypeVar("T")
 MAX_PAGE = 1000
@@ -17,6 +19,11 @@ _LARGEST_NUMBER = 2**53
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
+
+
+async def _reach(request: Request) -> Reach:
+    reach: Reach = request.app.state.data_folders
+    return ANYWHERE if is_from_owner(request.scope) else reach
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ async def _paging(
 
 
 TheService = Annotated[Service, Depends(_service)]
+CallersReach = Annotated[Reach, Depends(_reach)]
+"""Every path that a request names, or that a file named by it names, goes through `admit`."""
 Page = Annotated[Paging, Depends(_paging)]
 TrialNumber = Annotated[int, PathParameter(ge=1, le=_LARGEST_NUMBER)]
 ChangedAfter = Annotated[

@@ -1,0 +1,13 @@
+"""The largest inputs accepted. Each is well above real use; `docs/operations.md` lists them."""
+
+MAX_BODY_BYTES = 32 * 2**20
+MAX_UPLOAD_BYTES = 128 * 2**20
+"""A multipart body, which is spooled to disk. An uncompressed DICOM X-ray is 10 to 30 MB."""
+MAX_TABLE_ROWS = 200_000
+"""The full grid of seven weights up to 5 has 78,125."""
+MAX_REPORT_CHARACTERS = 20_000
+MAX_SCORED_PAIRS = 50_000
+MAX_IMAGE_PIXELS = 64_000_000
+"""A 43 cm detector at 0.1 mm has 18.5 million."""
+MAX_QUEUED_SEARCHES = 1000
+"""The default of the setting `max_queued_searches`."""

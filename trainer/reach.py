@@ -1,0 +1,48 @@
+"""Which paths may be read or written on someone's behalf."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from trainer.errors import InputError
+
+
+class OutOfReachError(InputError):
+    """The message is the same whether or not anything lies at the path."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    folders: tuple[Path, ...] | None
+    """Free of symbolic links. None stands for every path."""
+
+    @classmethod
+    def inside(cls, folders: Iterable[Path]) -> Self:
+        return cls(tuple(folder.expanduser().resolve() for folder in folders))
+
+    def admit(self, path: Path) -> Path:
+        """The path to use, if it ends up inside a folder once links and `..` are followed."""
+        if self.folders is None:
+            return path
+        try:
+            # One that exists keeps its name, which a link's target may not share. One that does
+            # not loses its `..`, or making its parents could make folders elsewhere.
+            usable = path if path.exists() else Path(os.path.realpath(path))
+            real = Path(os.path.realpath(usable, strict=usable.exists()))
+        except (OSError, ValueError):
+            raise self._refusal(path) from None
+        if not any(real.is_relative_to(folder) for folder in self.folders):
+            raise self._refusal(path)
+        return usable
+
+    def _refusal(self, path: Path) -> OutOfReachError:
+        folders = ", ".join(map(str, self.folders or ())) or "it has none"
+        return OutOfReachError(
+            f"{path} is not inside the server's data folders ({folders}). Start the server with "
+            "--data-folder, or run the command on the server's machine, which may use any path."
+        )
+
+
+ANYWHERE = Reach(None)
