@@ -1,36 +1,98 @@
-"""Runs a strategy against a plain function, without a store or workers."""
+"""Plays a search's stages against a plain function, with no store and no Ray."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from benchmarks.objectives import SPACE, Train
-from search_service.strategies.base import Observation, Round, Strategy
-from search_service.strategies.space import Identity, Weights
+from search_service.schemas.searches import Plan, Stage, Training
+from search_service.strategies.base import Decision, Observation, Strategy
+from search_service.strategies.registry import STRATEGIES
+from search_service.strategies.space import Weights
+from search_service.strategies.stages import Answer, Request, run_stages, space_of
+from trainer.settings import Decoding, Recipe
+
+TRAINING = Training(
+    base="b",
+    base_id="b",
+    dataset="d",
+    dataset_id="d",
+    synthetic=True,
+    recipe=Recipe(precision="fp32"),
+    decoding=Decoding(),
+)
+_NAME_OF = {kind: name for name, kind in STRATEGIES.items()}
+
+
+def make_plan(strategy: str, space: Any, scale_free: bool = False, **fields: Any) -> Plan:
+    runner = {"training": TRAINING} if scale_free else {"table_id": "t"}
+    return Plan(strategy=strategy, space=space, **runner, **fields)
+
+
+@dataclass
+class Played:
+    answer: Answer
+    rounds: list[tuple[Stage, list[Request]]]
+    """What each round asked for that no earlier one had."""
+    decisions: list[str]
+
+    @property
+    def trials(self) -> list[tuple[Stage, Request]]:
+        return [(stage, request) for stage, requests in self.rounds for request in requests]
+
+    @property
+    def weights(self) -> list[Weights]:
+        return [request.weights for _, request in self.trials]
+
+
+def play(
+    plan: Plan,
+    score: Callable[[Weights, int], float | None],
+    collapsed: Callable[[Weights], bool] = lambda weights: False,
+    contenders: Sequence[Observation] = (),
+    earlier: Sequence[Observation] = (),
+) -> Played:
+    """`score(weights, seed)` is called once per distinct trial, and returns None for a failure."""
+    space, stages = space_of(plan), run_stages(plan, earlier, contenders)
+    memo, rounds, decisions, replies = {}, [], [], None
+    while True:
+        try:
+            step = stages.send(replies)
+        except StopIteration as stop:
+            return Played(stop.value, rounds, decisions)
+        replies = []
+        if isinstance(step, Decision):
+            decisions.append(step.text)
+            continue
+        rounds.append((step.stage, new := []))
+        for request in step.requests:
+            key = (step.stage == "blends", space.identity(request.weights), request.seed)
+            if key not in memo:
+                memo[key] = score(request.weights, request.seed), collapsed(request.weights)
+                new.append(request)
+            replies.append(Observation(request.weights, *memo[key]))
 
 
 def drive(
     strategy: Strategy, observe: Callable[[Weights], Observation], max_trials: int | None = None
 ) -> list[Observation]:
-    """The distinct trials, in the order in which they were asked for."""
-    seen: dict[Identity, Observation] = {}
-    rounds = strategy.rounds()
-    with suppress(StopIteration):
-        step = next(rounds)
-        while True:
-            replies = []
-            for weights in step.candidates if isinstance(step, Round) else ():
-                identity = strategy.space.identity(weights)
-                if identity not in seen:
-                    seen[identity] = observe(weights)
-                    if len(seen) == max_trials:
-                        return list(seen.values())
-                replies.append(Observation(weights, seen[identity].score, seen[identity].collapsed))
-            step = rounds.send(replies)
-    return list(seen.values())
+    """One strategy's distinct trials, in the order in which it asked for them."""
+    tried: list[Observation] = []
+
+    def score(weights: Weights, _seed: int) -> float | None:
+        tried.append(observe(weights))
+        return tried[-1].score
+
+    space, name = strategy.space, _NAME_OF[type(strategy)]
+    plan = make_plan(
+        name, space.values, space.scale_free, seed=strategy.seed, max_trials=max_trials
+    )
+    play(plan, score, lambda _: tried[-1].collapsed, earlier=strategy.earlier)
+    return tried
 
 
 def strategy_search(kind: type[Strategy], train: Train, seed: int) -> Weights:
     """A strategy's answer in the simulated space, on its default budget."""
-    strategy = kind(SPACE, seed)
-    tried = drive(strategy, lambda w: Observation(w, train(w)), kind.default_max_trials)
-    return strategy.ranking(tried)[0].weights
+    budget = kind.default_max_trials
+    plan = make_plan(_NAME_OF[kind], SPACE.values, True, seed=seed, max_trials=budget)
+    return play(plan, lambda weights, _: train(weights)).answer.best.weights
