@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
@@ -9,9 +11,17 @@ import httpx
 from pydantic import BaseModel
 
 from search_service.schemas.analysis import Comparison, Estimate
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.requests import BaseRequest, Budget, DatasetRequest, SearchRequest
+from search_service.schemas.assets import Base, Dataset, DatasetRequest
+from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
+from search_service.schemas.requests import (
+    BaseRequest,
+    Budget,
+    EvaluateRequest,
+    SearchRequest,
+    TrainRequest,
+)
 from search_service.schemas.searches import ACTIVE, Search, SearchRound, Trial
+from search_service.schemas.upkeep import Garbage, GarbageRequest
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 WorkT = TypeVar("WorkT", Search, Dataset, Base)
@@ -101,6 +111,39 @@ class Client:
         route = _route("searches", search_id, "export")
         return self._send("GET", route, params={"format": file_format}).content
 
+    def train(self, request: TrainRequest) -> Search:
+        return self._post(Search, "/train", request)
+
+    def runners(self) -> list[RegisteredRunner]:
+        return list(self._all(RegisteredRunner, "/runners"))
+
+    def evaluate(self, request: EvaluateRequest) -> ModelEvaluation:
+        """Returns when the split is scored, which takes as long as writing its reports."""
+        return self._post(ModelEvaluation, "/evaluate", request, timeout=None)
+
+    def generate(self, model: str, frontal: Path, lateral: Path | None = None) -> GeneratedReport:
+        views = {"frontal": frontal, "lateral": lateral}
+        files = {view: (path.name, path.read_bytes()) for view, path in views.items() if path}
+        # The first call may have to download the backbone.
+        return self._post(
+            GeneratedReport, "/generate", data={"model": model}, files=files, timeout=None
+        )
+
+    def export_model(self, model: str) -> bytes:
+        """A zip archive of the folder that `trainer.generator.Generator.load` reads."""
+        return self._send("GET", "/export", params={"model": model}).content
+
+    def garbage(self) -> Garbage:
+        return self._get(Garbage, "/garbage")
+
+    def collect_garbage(self, request: GarbageRequest) -> Garbage:
+        return self._post(Garbage, "/garbage/collect", request)
+
+    def backup(self) -> Iterator[bytes]:
+        """The home folder as a tar archive, piece by piece."""
+        with self._exchange("GET", "/backup", timeout=None) as response:
+            yield from response.iter_bytes()
+
     def wait(self, work: WorkT, on_poll: Callable[[WorkT], object] | None = None) -> WorkT:
         """Poll until the work has ended, whether finished, failed or cancelled."""
         if isinstance(work, Search):
@@ -119,9 +162,11 @@ class Client:
     def _get(self, model: type[ModelT], route: str, **params: str) -> ModelT:
         return model.model_validate_json(self._send("GET", route, params=params).content)
 
-    def _post(self, model: type[ModelT], route: str, body: BaseModel | None = None) -> ModelT:
+    def _post(
+        self, model: type[ModelT], route: str, body: BaseModel | None = None, **options: Any
+    ) -> ModelT:
         content = body and body.model_dump(mode="json", exclude_unset=True)
-        return model.model_validate_json(self._send("POST", route, json=content).content)
+        return model.model_validate_json(self._send("POST", route, json=content, **options).content)
 
     def _all(self, model: type[ModelT], route: str) -> Iterator[ModelT]:
         offset, total = 0, 1
@@ -131,16 +176,28 @@ class Client:
             offset, total = offset + _PAGE, int(response.headers["X-Total-Count"])
 
     def _send(self, method: str, route: str, **options: Any) -> httpx.Response:
+        with self._exchange(method, route, **options) as response:
+            response.read()
+        return response
+
+    @contextmanager
+    def _exchange(self, method: str, route: str, **options: Any) -> Iterator[httpx.Response]:
+        """A successful reply, whose body is yet to be read."""
         try:
-            response = self._http.request(method, route, **options)
+            with self._http.stream(method, route, **options) as response:
+                if not response.is_success:
+                    raise _refusal(response)
+                yield response
         except httpx.TransportError as error:
             raise ApiError(f"Cannot reach the server at {self.url}: {error}") from None
-        if response.is_success:
-            return response
-        message = f"{response.url} answered {response.status_code} {response.reason_phrase}."
-        if response.headers.get("content-type") == "application/json":
-            message = response.json().get("detail", message)
-        raise ApiError(message, response.status_code)
+
+
+def _refusal(response: httpx.Response) -> ApiError:
+    message = f"{response.url} answered {response.status_code} {response.reason_phrase}."
+    if response.headers.get("content-type") == "application/json":
+        response.read()
+        message = response.json().get("detail", message)
+    return ApiError(message, response.status_code)
 
 
 def _route(*parts: str) -> str:

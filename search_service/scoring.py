@@ -1,35 +1,29 @@
 """Scoring text for the server, in another process: the server itself never loads numba."""
 
-import json
-import subprocess
-import sys
+import threading
+from functools import partial
 
+from search_service.home import Home
 from search_service.schemas.assets import TextScores
 from search_service.schemas.requests import ScoreRequest
+from search_service.side_process import call_apart
 from trainer.errors import InputError
 
-
-def score_pairs(request: ScoreRequest) -> TextScores:
-    scorer = [sys.executable, "-P", "-m", __name__]
-    done = subprocess.run(
-        scorer, input=request.model_dump_json().encode(), stdout=subprocess.PIPE, check=True
-    )
-    reply = json.loads(done.stdout)
-    if "refusal" in reply:
-        raise InputError(f"pairs: {reply['refusal']}")
-    return TextScores(**reply)
+# Each process holds numba and METEOR's tables, so a burst of requests waits its turn.
+_TURNS = threading.Semaphore(2)
 
 
-def _main() -> None:
+def score_pairs(home: Home, request: ScoreRequest) -> TextScores:
+    with _TURNS:
+        return call_apart(partial(_score, request), home.log("score"))
+
+
+def _score(request: ScoreRequest) -> TextScores:
     from trainer.metrics.text import score_texts
 
-    pairs = ScoreRequest.model_validate_json(sys.stdin.buffer.read()).pairs
+    pairs = request.pairs
     try:
-        reply = vars(score_texts([p.reference for p in pairs], [p.candidate for p in pairs]))
+        scores = score_texts([p.reference for p in pairs], [p.candidate for p in pairs])
     except InputError as error:
-        reply = {"refusal": str(error)}
-    json.dump(reply, sys.stdout)
-
-
-if __name__ == "__main__":
-    _main()
+        raise InputError(f"pairs: {error}") from None
+    return TextScores(**vars(scores))

@@ -3,6 +3,10 @@
 MAX_BODY_BYTES = 32 * 2**20
 MAX_UPLOAD_BYTES = 128 * 2**20
 """A multipart body, which is spooled to disk. An uncompressed DICOM X-ray is 10 to 30 MB."""
+MAX_JSON_VALUES = 2_000_000
+"""Counted as commas and opening brackets. A row of seven weights and a score has nine."""
+MAX_JSON_FIELDS = 100
+"""In any one object."""
 MAX_TABLE_ROWS = 200_000
 """The full grid of seven weights up to 5 has 78,125."""
 MAX_REPORT_CHARACTERS = 20_000

@@ -7,7 +7,8 @@ from api.cli.waiting import require_finished, wait_with_progress
 from api.client import Client, WorkT
 from api.connection import connect
 from search_service.home import Home
-from search_service.schemas.requests import BaseRequest, DatasetRequest, SearchRequest
+from search_service.schemas.assets import DatasetRequest
+from search_service.schemas.requests import BaseRequest, SearchRequest
 from search_service.settings import Settings
 from trainer.data.synthetic import draw_phantoms
 

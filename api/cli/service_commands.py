@@ -25,12 +25,26 @@ def serve(
     host: str = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     cpus: Annotated[int | None, Option(help="The cores to train on; by default all.")] = None,
+    ray_address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Train on this Ray cluster.")
+    ] = None,
+    data_folders: Annotated[
+        list[Path] | None,
+        Option("--data-folder", help="A folder that requests over HTTP may read. Repeatable."),
+    ] = None,
+    allowed_hosts: Annotated[
+        list[str] | None,
+        Option("--allow-host", metavar="NAME", help="A name of this server. Repeatable."),
+    ] = None,
 ) -> None:
     """Serve the REST routes and the dashboard, and resume interrupted work."""
     from api.http import server
     from search_service.settings import Settings
 
-    server.serve(Settings(**given(cpus=cpus)), host, port)
+    options = given(
+        cpus=cpus, ray_address=ray_address, data_folders=data_folders, allowed_hosts=allowed_hosts
+    )
+    server.serve(Settings(**options), host, port)
 
 
 @app.command()

@@ -8,24 +8,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
 _STATIC = Path(__file__).parent / "static"
-_POLICY = (
-    "default-src 'none'",
-    "script-src 'self'",
-    # Plotly and Swagger UI write their own style rules. A rule can reach no other host.
-    "style-src 'self' 'unsafe-inline'",
-    "img-src 'self' blob: data:",
-    "connect-src 'self'",
-    "base-uri 'none'",
-    "form-action 'none'",
-    "frame-ancestors 'none'",
-)
-_HEADERS = {
-    "Content-Security-Policy": "; ".join(_POLICY),
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
-    # Kept, but checked by ETag before each use, so that an upgrade never mixes two versions.
-    "Cache-Control": "no-cache",
-}
+# Kept, but checked by ETag before each use, so that an upgrade never mixes two versions.
+_HEADERS = {"Cache-Control": "no-cache"}
 
 
 class _Files(StaticFiles):

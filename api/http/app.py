@@ -3,7 +3,7 @@
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Security
+from fastapi import Depends, FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
@@ -19,13 +19,21 @@ from api.http import (
     trial_routes,
     upkeep_routes,
 )
+from api.http.bodies import BoundedBodies, refuse_wide_objects
 from api.http.guard import PREFIX, Guard
-from search_service.errors import ConflictError, NotFoundError, describe_invalid
+from api.http.metrics import CountedRequests, Metrics
+from search_service.errors import ConflictError, NotFoundError, WorkFailedError, describe_invalid
 from search_service.service import Service
 from trainer.errors import InputError
 from trainer.reach import OutOfReachError, Reach
 
-_STATUS_OF = {OutOfReachError: 403, NotFoundError: 404, ConflictError: 409, InputError: 422}
+_STATUS_OF = {
+    OutOfReachError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    InputError: 422,
+    WorkFailedError: 500,
+}
 
 
 class Refusal(BaseModel):
@@ -43,8 +51,12 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    app.state.metrics = Metrics(service)
     app.state.data_folders = Reach.inside(service.settings.data_folders)
-    app.add_middleware(Guard, token=service.token)
+    # A request meets the last of these first.
+    app.add_middleware(BoundedBodies)
+    app.add_middleware(Guard, token=service.token, allowed_hosts=service.settings.allowed_hosts)
+    app.add_middleware(CountedRequests, metrics=app.state.metrics)
     app.include_router(service_routes.open_router, prefix=PREFIX)
     for module in (
         search_routes,
@@ -58,8 +70,8 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(
             module.router,
             prefix=PREFIX,
-            # This only declares the token in OpenAPI. The guard checks it.
-            dependencies=[Security(HTTPBearer(auto_error=False))],
+            # HTTPBearer only declares the token in OpenAPI. The guard checks it.
+            dependencies=[Security(HTTPBearer(auto_error=False)), Depends(refuse_wide_objects)],
             responses={"4XX": {"model": Refusal, "description": "Refused; nothing was changed."}},
         )
     for error_type, status in _STATUS_OF.items():

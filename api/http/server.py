@@ -1,19 +1,25 @@
-"""Running the application on a port."""
+"""Running the application: as a server, or for the length of one command."""
 
 import socket
 import sys
-from collections.abc import Callable
-from urllib.parse import quote
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import uvicorn
 
 from api.http.app import create_app
+from api.http.sign_in import LINK_MINUTES, offer_sign_in
+from api.owner_socket import listen_at
 from search_service.service import Service
 from search_service.settings import Settings
 from trainer.errors import InputError
 from trainer.files import atomic_path
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_GRACE_SECONDS = 3
 
 
 class _Server(uvicorn.Server):
@@ -29,6 +35,51 @@ class _Server(uvicorn.Server):
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
+    for folder in settings.data_folders:
+        if not folder.expanduser().is_dir():
+            raise InputError(f"data_folders: there is no folder at {folder}.")
+    listeners = [_listen_on(host, port)]
+    host = _EVERY_ADDRESS.get(host, host)
+    url = f"http://{f'[{host}]' if ':' in host else host}:{listeners[0].getsockname()[1]}"
+    settings = settings.model_copy(update={"allowed_hosts": [*settings.allowed_hosts, url]})
+
+    service = Service(settings, "server")
+    home, app = service.home, create_app(service)
+    try:
+        listeners.append(listen_at(home.server_socket))
+    except OSError as error:  # Some network file systems hold no sockets.
+        _say(f"Cannot make {home.server_socket}: {error}. Commands reach only the data folders.")
+    with atomic_path(home.server_url) as partial:
+        partial.write_text(url)
+    _say(f"rewardtune is serving {home.root}")
+    print(f"Dashboard: {url}{offer_sign_in(app, service.token)}", flush=True)
+    _say(f"The link works once, within {LINK_MINUTES} minutes. Later, use `rewardtune token`.")
+
+    def close() -> None:
+        home.server_socket.unlink(missing_ok=True)
+        service.close()
+
+    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS)
+    _Server(config, close).run(listeners)
+
+
+@contextmanager
+def serving_privately(service: Service) -> Iterator[Path]:
+    """Yields a socket at which a thread of this process answers."""
+    config = uvicorn.Config(create_app(service), log_config=None, lifespan="off")
+    server = uvicorn.Server(config)
+    with tempfile.TemporaryDirectory(prefix="rewardtune-") as folder:
+        path = Path(folder, "command.sock")
+        thread = threading.Thread(target=server.run, args=([listen_at(path)],), daemon=True)
+        thread.start()
+        try:
+            yield path
+        finally:
+            server.should_exit = True
+            thread.join(_GRACE_SECONDS)
+
+
+def _listen_on(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)
@@ -36,15 +87,8 @@ def serve(settings: Settings, host: str, port: int) -> None:
         raise InputError(f"Cannot listen on {host} port {port}: {error.strerror}.") from None
     # Connections inherit this. Without it, each reply on a kept connection waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    host = _EVERY_ADDRESS.get(host, host)
-    url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+    return listener
 
-    service = Service(settings, "server")
-    app = create_app(service)
-    with atomic_path(service.home.server_url) as partial:
-        partial.write_text(url)
-    print(f"rewardtune is serving {service.home.root}", file=sys.stderr)
-    # After the #, the token stays in the browser: it is in no request line and no log.
-    print(f"Dashboard: {url}/#token={quote(service.token, safe='')}", flush=True)
-    config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=3)
-    _Server(config, service.close).run([listener])
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)

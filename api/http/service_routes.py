@@ -1,8 +1,10 @@
-"""The machine, and scoring text."""
+"""The machine, its metrics, and scoring text."""
 
 from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from api.http.examples import PAIRS, body_like
 from api.http.parameters import TheService
@@ -24,7 +26,13 @@ def get_resources(service: TheService) -> Resources:
     return service.resources()
 
 
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request) -> PlainTextResponse:
+    """The server's state, in the text format of Prometheus."""
+    return PlainTextResponse(request.app.state.metrics.text(), media_type=CONTENT_TYPE_LATEST)
+
+
 @router.post("/score")
-def score(request: Annotated[ScoreRequest, body_like(PAIRS)]) -> TextScores:
+def score(service: TheService, request: Annotated[ScoreRequest, body_like(PAIRS)]) -> TextScores:
     """The seven metrics, per pair and for the corpus, as pycocoevalcap gives them."""
-    return score_pairs(request)
+    return score_pairs(service.home, request)

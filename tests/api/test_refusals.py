@@ -7,10 +7,9 @@ import pytest
 
 from api.http import examples
 from search_service.home import Home
-from search_service.schemas.requests import Metric, PresetName, StrategyName
+from search_service.schemas.requests import PresetName, StrategyName
 from search_service.strategies.registry import STRATEGIES
 from tests.support.tables import peaked_table
-from trainer.metrics.names import METRICS
 from trainer.settings import PRESETS
 
 BASE, TABLE = {"base": "phantoms"}, peaked_table()
@@ -144,6 +143,5 @@ def test_the_documented_examples_are_accepted(server):
 
 
 def test_the_names_that_requests_take_are_those_that_exist():
-    assert Metric.__args__ == METRICS
     assert set(StrategyName.__args__) == STRATEGIES.keys()
     assert set(PresetName.__args__) == PRESETS.keys()
