@@ -66,6 +66,7 @@ def _difference(plan: Plan, first: Plan) -> str | None:
         training = of.training
         return {
             "base or table": training.base_id if training else of.table_id,
+            "runner": of.runner and (of.runner.target, of.runner.version),
             "recipe": training and training.recipe,
             "decoding": training and training.decoding,
             "objective": of.objective,

@@ -24,7 +24,7 @@ def estimate(db: Connection, home: Home, plan: Plan, workers: int) -> Estimate:
     fewest, most = (min(bound, plan.max_trials or bound) for bound in strategy_of(plan).bounds())
     if plan.max_seconds is not None:
         fewest = 1
-    stored = memo.finished_weights(db, runner, plan.seed if plan.training else 0)
+    stored = memo.finished_weights(db, runner, 0 if plan.table_id else plan.seed)
     known = sum(space.locate(weights) is not None for weights in stored)
 
     fewest_blends = most_blends = new_experts = 0

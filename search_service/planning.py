@@ -1,5 +1,6 @@
 """From a request to what will be done, with every default and `auto` resolved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -7,11 +8,18 @@ from sqlalchemy import Connection
 
 from search_service.home import Home
 from search_service.overrides import overridden, refuse_unknown
+from search_service.runners.own import describe_trainer
 from search_service.runners.registry import training_runner
 from search_service.runners.table import ScoreTable, parse_table
 from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.requests import BaseRequest, DatasetRequest, SearchRequest
-from search_service.schemas.searches import Plan, Training
+from search_service.schemas.requests import (
+    BaseRequest,
+    DatasetRequest,
+    SearchRequest,
+    refuse_other_names,
+)
+from search_service.schemas.searches import OwnTrainer, Plan, Training
+from search_service.settings import Settings
 from search_service.store import assets, memo
 from search_service.strategies.base import Observation
 from search_service.strategies.registry import STRATEGIES
@@ -67,18 +75,26 @@ class PlannedSearch:
     table: ScoreTable | None
 
 
-def plan_search(db: Connection, request: SearchRequest) -> PlannedSearch:
+def plan_search(
+    db: Connection, request: SearchRequest, settings: Settings | None = None
+) -> PlannedSearch:
     table = None if request.table is None else parse_table(request.table)
+    runner = _own_trainer(request, settings or Settings())
     max_trials = request.max_trials
     if max_trials is None and (default := STRATEGIES[request.strategy].default_max_trials):
         max_trials = DEFAULT_BLENDS if request.blend else default
     plan = Plan(
         strategy=request.strategy,
-        space={n: list(v) for n, v in table.space.values.items()} if table else _space(request),
-        training=None if table else _training(db, request),
+        space=(
+            {name: list(values) for name, values in table.space.values.items()}
+            if table
+            else _space(request, runner.rewards if runner else METRICS)
+        ),
+        training=_training(db, request) if request.base else None,
+        runner=runner,
         table_id=table.id if table else None,
         seed=request.seed,
-        objective={str(name): w for name, w in (request.objective or {}).items()} or None,
+        objective=request.objective,
         blend=request.blend,
         cold=request.cold,
         max_trials=max_trials,
@@ -96,7 +112,7 @@ def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observa
     if plan.cold or plan.blend or not STRATEGIES[plan.strategy].learns_from_earlier:
         return []
     space, observations = space_of(plan), []
-    seed = plan.seed if plan.training else 0
+    seed = 0 if plan.table_id else plan.seed
     for stored, result in memo.earlier_results(db, training_runner(home, plan), seed):
         weights = space.locate(stored)
         if weights is None and stored.keys() == plan.space.keys():
@@ -108,9 +124,18 @@ def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observa
     return observations
 
 
-def _space(request: SearchRequest) -> dict[str, list[int | float]]:
+def _own_trainer(request: SearchRequest, settings: Settings) -> OwnTrainer | None:
+    if request.runner is None:
+        return None
+    trainer = describe_trainer(Home.open(settings.home), settings.runners, request.runner)
+    refuse_other_names("metrics", request.metrics or (), trainer.rewards)
+    refuse_other_names("fixed", request.fixed, trainer.rewards)
+    return trainer
+
+
+def _space(request: SearchRequest, rewards: Sequence[str]) -> dict[str, list[int | float]]:
     free = range(0 if request.allow_zero else 1, request.max_weight + 1)
-    space: dict[str, list[int | float]] = {name: list(free) for name in request.metrics or METRICS}
+    space: dict[str, list[int | float]] = {name: list(free) for name in request.metrics or rewards}
     return space | {name: [weight] for name, weight in request.fixed.items()}
 
 

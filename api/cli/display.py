@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from api.cli.import_report import show_dataset
 from search_service.schemas.analysis import Comparison, Estimate
 from search_service.schemas.assets import Base, Dataset
+from search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
 from search_service.schemas.searches import Plan, Search
 from trainer.metrics.names import METRICS
 from trainer.results import Evaluation
 
+Shown = Search | Dataset | Base | Estimate | Comparison | ModelEvaluation | GeneratedReport
 
-def show(document: Search | Dataset | Base | Estimate | Comparison, as_json: bool) -> None:
+
+def show(document: Shown, as_json: bool) -> None:
     if as_json:
         print(document.model_dump_json())
         return
@@ -17,13 +21,17 @@ def show(document: Search | Dataset | Base | Estimate | Comparison, as_json: boo
         case Search():
             _show_search(document)
         case Dataset():
-            _show_dataset(document)
+            show_dataset(document)
         case Base():
             _show_base(document)
         case Estimate():
             _show_estimate(document)
         case Comparison():
             _show_comparison(document)
+        case ModelEvaluation():
+            _show_model_evaluation(document)
+        case GeneratedReport():
+            print(document.report, "", *document.notes, sep="\n")
 
 
 def show_listing(
@@ -62,13 +70,15 @@ def duration(seconds: float) -> str:
 
 
 def _show_search(search: Search) -> None:
-    notes = list(search.notes)
+    notes, is_one_trial = list(search.notes), search.cost.grid_size == 1
     if search.all_collapsed:
         print(notes.pop(0), end="\n\n")
     print(f"Search {search.id}, {_describe(search.plan)}: {search.status}. {search.error or ''}")
     if best := search.best:
-        print(f"Best weights: {weights_text(best.weights)}")
+        print(f"{'Weights' if is_one_trial else 'Best weights'}: {weights_text(best.weights)}")
         print(f"{'Objective' if search.plan.objective else 'Score'}: {best.score:.4f}")
+        if best.reported:
+            print(f"The runner returned: {weights_text(best.reported, '.4g')}")
         if best.raw_weights:
             raw = weights_text(best.raw_weights, ".3g")
             print(f"For a trainer that does not rescale metrics: {raw}")
@@ -80,13 +90,14 @@ def _show_search(search: Search) -> None:
         print(f"Blended model: {blend.model}")
     cost = search.cost
     blended = f", {cost.blended} blended" if cost.blended else ""
+    grid = "" if is_one_trial else f" The grid has {cost.grid_size:,} combinations."
     print(
         f"Cost: {cost.trained} trained, {cost.reused} reused{blended}, {duration(cost.seconds)} of "
-        f"runner time. The grid has {cost.grid_size:,} combinations.\n"
+        f"runner time.{grid}\n"
     )
     if baselines := search.baselines:
         models = {
-            "Winner": best,
+            "Trial" if is_one_trial else "Winner": best,
             "Best blend": blend,
             "Base": baselines.base,
             "Constant report": baselines.constant_report,
@@ -98,19 +109,6 @@ def _show_search(search: Search) -> None:
         )
     for note in notes:
         print(note)
-
-
-def _show_dataset(dataset: Dataset) -> None:
-    assert dataset.studies is not None
-    assert dataset.constant_report is not None
-    studies = ", ".join(f"{count:,} {split}" for split, count in dataset.studies.items())
-    synthetic = " (synthetic)" * dataset.synthetic
-    print(f"Dataset {dataset.name}{synthetic}: {studies} studies; {dataset.vocabulary:,} words.")
-    constant = dataset.constant_report
-    print(
-        f"One constant report scores {constant.validation.score:.4f} on validation and "
-        f"{constant.test.score:.4f} on test."
-    )
 
 
 def _show_base(base: Base) -> None:
@@ -165,6 +163,32 @@ def _show_comparison(comparison: Comparison) -> None:
             print(f"Search {search.id} is not comparable. {search.not_comparable}")
 
 
+def _show_model_evaluation(result: ModelEvaluation) -> None:
+    def cell(interval: Interval, sign: str = "") -> str:
+        return f"{interval.value:{sign}.4f} [{interval.low:{sign}.3f}, {interval.high:{sign}.3f}]"
+
+    model, evaluation = result.model, result.evaluation
+    title = f"Base {model.base}"
+    if model.weights:
+        title = f"{model.kind.title()} {model.search}/{model.trial} ({weights_text(model.weights)})"
+    print(
+        f"{title} on {result.studies:,} {result.split} studies of {model.dataset}, with beam "
+        f"{model.decoding.beam}: {evaluation.distinct_reports:,} distinct reports, "
+        f"image gain {evaluation.image_gain:.3f}.\n"
+    )
+    columns = {"Model": (result.metrics, "")}
+    for name, yardstick in (("base", result.base), ("constant report", result.constant_report)):
+        if yardstick:
+            columns[f"Gain over {name}"] = (yardstick.gain, "+")
+    columns["Constant report"] = (result.constant_report.metrics, "")
+    rows = [
+        [metric, *(cell(intervals[metric], sign) for intervals, sign in columns.values())]
+        for metric in ("score", *METRICS)
+    ]
+    _table(["", *columns], rows)
+    print(*result.notes, sep="\n")
+
+
 def _evaluations(rows: Iterable[tuple[str, Evaluation | None]]) -> None:
     _table(
         ["", "Score", *METRICS, "Distinct", "Image gain"],
@@ -193,6 +217,10 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
 
 def _describe(plan: Plan) -> str:
     subject = plan.training.base if plan.training else "a table"
+    if plan.runner:
+        subject = f"{plan.runner.name} (version {plan.runner.version})"
+    if plan.table_id is None and all(len(values) == 1 for values in plan.space.values()):
+        return f"one trial of {subject}"
     return f"{plan.strategy} on {'blends of ' * plan.blend}{subject}"
 
 

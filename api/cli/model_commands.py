@@ -1,5 +1,133 @@
-"""Commands that use a model."""
+"""train, evaluate, generate and export."""
 
-import typer
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Annotated
 
-app = typer.Typer()
+from typer import Argument, Option, Typer
+
+from api.cli.options import (
+    AsJson,
+    RecipeFile,
+    Settings,
+    Url,
+    assignments,
+    comma_separated,
+    given,
+    read_overrides,
+)
+from api.cli.search_commands import RunnerName
+from trainer.errors import InputError
+
+app = Typer()
+ModelName = Annotated[
+    str,
+    Argument(
+        metavar="MODEL",
+        help="A base's name, a search's id for its winner, SEARCH_ID/N, or a trial's key.",
+    ),
+]
+
+
+@app.command()
+def train(
+    weights: Annotated[
+        str, Option(metavar="bleu4=1,cider=2", help="Whole numbers. Other rewards get 0.")
+    ],
+    base: Annotated[str | None, Argument(help="The pretrained base to fine-tune.")] = None,
+    runner: RunnerName = None,
+    seed: int = 0,
+    confirm: Annotated[
+        int | None, Option(metavar="K", help="Test them against all-ones with K fresh seeds.")
+    ] = None,
+    recipe: RecipeFile = None,
+    settings: Settings = None,
+    name: Annotated[str | None, Option(help="A label for the training.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Train with the given reward weights, unless the memo already holds that trial."""
+    from api.cli.waiting import see_through
+    from api.connection import connect
+    from search_service.schemas.requests import TrainRequest
+
+    request = TrainRequest(
+        **given(base=base, runner=runner, confirm=confirm, name=name),
+        weights=assignments("--weights", comma_separated(weights) or []),
+        seed=seed,
+        recipe=read_overrides(recipe, settings),
+    )
+    with connect(url) as client:
+        see_through(client, client.train(request), as_json)
+
+
+@app.command()
+def evaluate(
+    model: ModelName,
+    split: Annotated[str | None, Option(help="val (the default), test or train.")] = None,
+    beam: Annotated[int | None, Option(help="By default the one it was scored with.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Score a model with bootstrap intervals, against its base and one constant report."""
+    from api.cli.display import show
+    from api.connection import connect
+    from search_service.schemas.requests import EvaluateRequest
+
+    request = EvaluateRequest(**given(model=model, split=split, beam=beam))
+    with connect(url, trains=False) as client:
+        show(client.evaluate(request), as_json)
+
+
+@app.command()
+def generate(
+    model: ModelName,
+    frontal: Annotated[
+        Path, Argument(help="An X-ray (PNG, JPEG or DICOM), or a folder or manifest of many.")
+    ],
+    lateral: Annotated[Path | None, Argument(help="The same study's second view.")] = None,
+    images: Annotated[
+        Path | None, Option(metavar="DIR", help="Where a manifest's images are.")
+    ] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Write reports for X-rays. This is research software, not for diagnosis."""
+    from trainer.data.unreported import is_batch
+
+    from api.cli.batch import write_batch
+    from api.cli.display import show
+    from api.connection import connect
+
+    if is_batch(frontal) and lateral:
+        raise InputError("A folder or a manifest names its own lateral views: give no LATERAL.")
+    if images and not is_batch(frontal):
+        raise InputError("--images: only for a folder or a manifest")
+    with connect(url, trains=False) as client:
+        if is_batch(frontal):
+            write_batch(client, model, frontal, images, as_json)
+        else:
+            show(client.generate(model, frontal, lateral), as_json)
+
+
+@app.command()
+def export(
+    model: ModelName,
+    folder: Annotated[Path, Argument(help="A new or empty folder.")],
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Write a model into a folder that `trainer.generator.Generator` loads without the service."""
+    from api.connection import connect
+
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty.")
+    with connect(url, trains=False) as client:
+        archive = zipfile.ZipFile(io.BytesIO(client.export_model(model)))
+    archive.extractall(folder)
+    if as_json:
+        print(json.dumps({"folder": str(folder.resolve()), "files": archive.namelist()}))
+    else:
+        print(f"Exported {model} to {folder}. Its README.md shows how to load it.")

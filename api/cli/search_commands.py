@@ -23,6 +23,12 @@ from api.cli.options import (
 )
 
 app = Typer()
+RunnerName = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="A trainer of your own, from REWARDTUNE_RUNNERS, in place of BASE."
+    ),
+]
 
 
 @app.command()
@@ -31,12 +37,13 @@ def search(
     table: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Replay recorded scores instead of training.")
     ] = None,
+    runner: RunnerName = None,
     strategy: Annotated[str | None, Option(help="greedy (the default), grid or guided.")] = None,
     blend: Annotated[
         bool, Option("--blend", help="Score blends of experts, and train only the best few.")
     ] = False,
     metrics: Annotated[
-        str | None, Option(metavar="bleu4,cider", help="The rewards; by default all seven.")
+        str | None, Option(metavar="bleu4,cider", help="The rewards; by default all.")
     ] = None,
     max_weight: Annotated[int | None, Option(help="The largest weight; by default 5.")] = None,
     allow_zero: Annotated[bool, Option("--allow-zero", help="Let a weight be 0.")] = False,
@@ -70,6 +77,7 @@ def search(
     request = SearchRequest(
         **given(
             base=base,
+            runner=runner,
             table=table and read_table(table),
             strategy=strategy,
             blend=blend,

@@ -1,5 +1,96 @@
-"""Using models: writing reports, evaluating, exporting."""
+"""Training one model and using any: writing reports, evaluating, exporting."""
 
-from fastapi import APIRouter
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Annotated
+
+from fastapi import APIRouter, File, Form, Query, UploadFile
+from fastapi.responses import StreamingResponse
+
+from api.http.examples import body_like
+from api.http.parameters import Page, TheService
+from api.http.search_routes import launch_search
+from search_service.models.archive import exported_files, write_archive
+from search_service.models.finding import find_model
+from search_service.models.scores import plan_scoring
+from search_service.runners.own import list_trainers
+from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
+from search_service.schemas.requests import EvaluateRequest, ModelName, TrainRequest
+from search_service.schemas.searches import Search
+from trainer.errors import InputError
 
 router = APIRouter(tags=["models"])
+_CHUNK_BYTES = 2**20
+_TRAININGS = {
+    "A longer recipe": {"base": "iu", "weights": {"bleu4": 1, "cider": 2}, "recipe": {"steps": 200}}
+}
+_EVALUATIONS = {"A base on the test split": {"model": "iu", "split": "test"}}
+
+
+@router.post("/train", status_code=201)
+def train(service: TheService, request: Annotated[TrainRequest, body_like(_TRAININGS)]) -> Search:
+    """One memoised trial, as a search of one point. Returns at once."""
+    return launch_search(service, request.as_search())
+
+
+@router.get("/runners")
+def list_runners(service: TheService, page: Page) -> list[RegisteredRunner]:
+    """The trainers of your own that the setting `runners` registers."""
+    return page.cut(list_trainers(service.home, service.settings.runners))
+
+
+@router.post("/generate")
+def generate(
+    service: TheService,
+    model: Annotated[ModelName, Form()],
+    frontal: Annotated[UploadFile, File(description="PNG, JPEG or DICOM.")],
+    lateral: Annotated[UploadFile | None, File()] = None,
+) -> GeneratedReport:
+    """A report for one study. Research software, not for diagnosis. The images are not kept."""
+    with service.read() as reader:
+        found = find_model(reader.db, reader.home, model)
+    uploads = {"frontal": frontal, **({"lateral": lateral} if lateral else {})}
+    with tempfile.TemporaryDirectory() as folder:
+        for view, upload in uploads.items():
+            with Path(folder, view).open("wb") as file:
+                shutil.copyfileobj(upload.file, file)
+        try:
+            return service.writer.write(found, [Path(folder, view) for view in uploads])
+        except InputError as error:
+            message = str(error)
+            for view, upload in uploads.items():
+                message = message.replace(str(Path(folder, view)), upload.filename or view)
+            raise InputError(message) from None
+
+
+@router.post("/evaluate")
+def evaluate(
+    service: TheService, request: Annotated[EvaluateRequest, body_like(_EVALUATIONS)]
+) -> ModelEvaluation:
+    """Answers once the split is scored. Reports that the model has already written are reused."""
+    with service.read() as reader:
+        scoring = plan_scoring(reader.db, reader.home, request)
+    return scoring.run()
+
+
+@router.get(
+    "/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def export_model(service: TheService, model: Annotated[ModelName, Query()]) -> StreamingResponse:
+    """A zip archive of a folder that `trainer.generator.Generator.load` reads."""
+    with service.read() as reader:
+        files = exported_files(reader.db, reader.home, model)
+    archive = tempfile.TemporaryFile()  # noqa: SIM115 (it outlives the route)
+    write_archive(files, archive)
+    return StreamingResponse(_chunks(archive), media_type="application/zip")
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from search_service.strategies.space import Identity, Weights
-from trainer.errors import TrainingError
+from trainer.errors import InputError, TrainingError
 from trainer.files import fingerprint
 from trainer.results import Evaluation, TrainingSummary
 
@@ -25,8 +25,10 @@ class Task:
 class Measurement:
     score: float
     evaluation: Evaluation | None
-    """None for a recorded table, which has only the score."""
+    """None for a recorded table, which has only the score, and for a user's own trainer."""
     seconds: float
+    reported: dict[str, float] | None = None
+    """What a user's own trainer returned."""
 
     def __post_init__(self) -> None:
         if not math.isfinite(self.score):
@@ -34,18 +36,23 @@ class Measurement:
 
     @property
     def collapsed(self) -> bool:
+        if self.reported is not None:
+            return bool(self.reported.get("collapsed"))
         return self.evaluation is not None and self.evaluation.collapsed
 
     def value(self, objective: Mapping[str, float] | None) -> float:
-        if objective is None or self.evaluation is None:
+        if objective is None:
             return self.score
-        return objective_value(self.evaluation, objective)
+        metrics = vars(self.evaluation) if self.evaluation else self.reported or {}
+        if missing := [name for name in objective if name not in metrics]:
+            raise InputError(
+                f"objective: the runner returned {', '.join(metrics)}, but no {missing[0]}"
+            )
+        return math.fsum(weight * metrics[name] for name, weight in objective.items())
 
 
 def objective_value(evaluation: Evaluation, objective: Mapping[str, float] | None) -> float:
-    if objective is None:
-        return evaluation.score
-    return math.fsum(weight * getattr(evaluation, name) for name, weight in objective.items())
+    return Measurement(evaluation.score, evaluation, seconds=0).value(objective)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from search_service.home import Home
 from search_service.runners.base import Runner
 from search_service.runners.blend import BlendRunner
 from search_service.runners.evaluator import Evaluator
+from search_service.runners.own import OwnRunner
 from search_service.runners.scst import ScstRunner
 from search_service.runners.table import TableRunner
 from search_service.schemas.searches import Plan, Training
@@ -17,6 +18,8 @@ def evaluator_of(home: Home, training: Training) -> Evaluator:
 def training_runner(home: Home, plan: Plan) -> Runner:
     if training := plan.training:
         return ScstRunner(evaluator_of(home, training), training.base_id, training.recipe)
+    if plan.runner:
+        return OwnRunner(home, plan.runner)
     assert plan.table_id is not None
     return TableRunner(home, plan.table_id)
 

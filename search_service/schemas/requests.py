@@ -1,16 +1,21 @@
 """Request bodies. Unknown fields are errors, so that a misspelt one is never ignored."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from trainer.errors import InputError
+from trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
+from trainer.metrics.names import METRICS
+from trainer.results import Split
+
 MAX_WEIGHT = 100
-MAX_TABLE_ROWS = 200_000
+MAX_REWARDS = 16
 MAX_NUMBER = 1e12
 MAX_SEED = 999_999
 
-Metric = Literal["bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor", "rouge_l"]
 StrategyName = Literal["greedy", "grid", "guided"]
 PresetName = Literal["small", "medium", "paper", "demo"]
 
@@ -31,6 +36,24 @@ def _has_usable_numbers(overrides: dict[str, JsonValue]) -> dict[str, JsonValue]
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_fits_in_a_url)]
 Number = Annotated[float, Field(strict=True, ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)]
 Weight = Annotated[int, Field(strict=True, ge=1, le=MAX_WEIGHT)]
+Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)]
+Confirmations = Annotated[int, Field(strict=True, ge=2, le=100)]
+Metric = Annotated[
+    str,
+    Field(
+        pattern=r"^[A-Za-z][\w-]{0,39}$",
+        description=f"One of {', '.join(METRICS)}, or a name that a runner defines.",
+    ),
+]
+ModelName = Annotated[
+    str,
+    Field(
+        min_length=1,
+        max_length=100,
+        description="A base's name, a search's id (its winner), `SEARCH_ID/N` or a trial's key.",
+    ),
+]
+ReportText = Annotated[str, Field(max_length=MAX_REPORT_CHARACTERS)]
 Overrides = Annotated[
     dict[str, JsonValue],
     Field(description="Settings that replace those of the preset."),
@@ -69,25 +92,29 @@ class Budget(Body):
     """The most distinct combinations to score, trained or reused; with `blend`, to blend."""
     max_seconds: Annotated[Number, Field(gt=0)] | None = None
     """Try no further combination once the search has paid for this much runner time."""
-    confirm: Annotated[int, Field(strict=True, ge=2, le=100)] | None = None
+    confirm: Confirmations | None = None
     """Train the winner and all-ones with this many fresh seeds, and give the gain's interval."""
 
 
 class SearchRequest(Budget):
     name: Name | None = None
     base: Name | None = None
-    table: Annotated[list[dict[Name, Number]], Field(max_length=MAX_TABLE_ROWS)] | None = None
+    runner: Name | None = None
+    """A trainer of your own, by its name in the server's setting `runners`."""
+    table: (
+        Annotated[list[dict[Name, Number]], Field(max_length=MAX_TABLE_ROWS, fail_fast=True)] | None
+    ) = None
     """Recorded scores in place of training: a row per combination, with a `score` column."""
     strategy: StrategyName = "greedy"
-    metrics: Annotated[list[Metric], Field(min_length=1)] | None = None
-    """The rewards to weigh; by default all seven. Greedy's ties go to the earlier one."""
+    metrics: Annotated[list[Metric], Field(min_length=1, max_length=MAX_REWARDS)] | None = None
+    """The rewards to weigh; by default all. Greedy's ties go to the earlier one."""
     max_weight: Weight = 5
     allow_zero: bool = False
     fixed: dict[Metric, Weight] = Field(default_factory=dict)
     """Weights that the search leaves at these values."""
     objective: dict[Metric, Number] | None = None
     """Maximise this weighted sum of validation metrics, in place of the Score."""
-    seed: Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)] = 0
+    seed: Seed = 0
     recipe: Overrides = Field(default_factory=dict)
     blend: bool = False
     """Score combinations by blending one expert per metric, and train only the best few."""
@@ -96,12 +123,16 @@ class SearchRequest(Budget):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if (self.base is None) == (self.table is None):
-            raise ValueError("give either base or table")
-        if self.table is not None:
-            given = self.model_dump(exclude_defaults=True, include=_ONLY_FOR_A_BASE)
-            if given:
-                raise ValueError(f"{', '.join(given)}: only for a search of a base, not of a table")
+        subjects = [kind for kind in _NOT_FOR if getattr(self, kind) is not None]
+        if len(subjects) != 1:
+            raise ValueError("give either base or table, or else runner")
+        if given := self.model_dump(exclude_defaults=True, include=_NOT_FOR[subjects[0]]):
+            raise ValueError(
+                f"{', '.join(given)}: only for a search of a base, not of a {subjects[0]}"
+            )
+        if self.base is not None:
+            for field in ("metrics", "fixed", "objective"):
+                refuse_other_names(field, getattr(self, field) or (), METRICS)
         if self.metrics and len(set(self.metrics)) < len(self.metrics):
             raise ValueError("metrics: a metric is named twice")
         if self.objective is not None and not any(self.objective.values()):
@@ -109,23 +140,66 @@ class SearchRequest(Budget):
         return self
 
 
-_ONLY_FOR_A_BASE = {
-    "metrics",
-    "max_weight",
-    "allow_zero",
-    "fixed",
-    "objective",
-    "recipe",
-    "blend",
-    "confirm",
+_NOT_FOR: dict[str, set[str]] = {
+    "base": set(),
+    "runner": {"recipe", "blend"},
+    "table": {
+        *("metrics", "max_weight", "allow_zero", "fixed"),
+        *("objective", "recipe", "blend", "confirm"),
+    },
 }
 
 
+def refuse_other_names(field: str, names: Iterable[str], known: Sequence[str]) -> None:
+    for position, name in enumerate(names):
+        if name not in known:
+            place = f"{field}.{position}" if isinstance(names, list) else field
+            raise InputError(f"{place}: choose from {', '.join(map(repr, known))}, not {name!r}")
+
+
+class TrainRequest(Body):
+    name: Name | None = None
+    base: Name | None = None
+    runner: Name | None = None
+    weights: dict[Metric, Annotated[int, Field(strict=True, ge=0, le=MAX_WEIGHT)]]
+    """A reward that is not named gets 0."""
+    seed: Seed = 0
+    recipe: Overrides = Field(default_factory=dict)
+    confirm: Confirmations | None = None
+    """Train these weights and all-ones with this many fresh seeds, and give the gain's interval."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.base is None) == (self.runner is None):
+            raise ValueError("give either base or runner")
+        if not any(self.weights.values()):
+            raise ValueError("weights: at least one must be above 0")
+        if self.base is not None:
+            refuse_other_names("weights", self.weights, METRICS)
+        self.as_search()
+        return self
+
+    def as_search(self) -> SearchRequest:
+        """One training is a search whose space is one point."""
+        fixed = {name: weight for name, weight in self.weights.items() if weight}
+        shared = self.model_dump(exclude={"weights"})
+        return SearchRequest(**shared, strategy="grid", metrics=list(fixed), fixed=fixed)
+
+
+class EvaluateRequest(Body):
+    model: ModelName
+    split: Split = "val"
+    beam: Annotated[int, Field(strict=True)] | None = None
+    """By default the beam that the model was scored with."""
+
+
 class TextPair(BaseModel):
-    reference: str
-    candidate: str
+    reference: ReportText
+    candidate: ReportText
 
 
 class ScoreRequest(Body):
-    pairs: Annotated[list[TextPair], Field(min_length=1)]
+    pairs: Annotated[
+        list[TextPair], Field(min_length=1, max_length=MAX_SCORED_PAIRS, fail_fast=True)
+    ]
     """Already tokenised."""

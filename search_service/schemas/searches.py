@@ -36,12 +36,24 @@ class Training(Document):
     decoding: Decoding
 
 
+class OwnTrainer(Document):
+    """A trainer from the setting `runners`, as it described itself at launch."""
+
+    name: str
+    target: str
+    """`module:attribute`"""
+    version: str
+    rewards: list[str]
+    scale_free: bool
+
+
 class Plan(Document):
     """All that was fixed at launch. With the stored trials, it decides what the search does."""
 
     strategy: StrategyName
     space: dict[str, list[int | float]]
     training: Training | None = None
+    runner: OwnTrainer | None = None
     table_id: str | None = None
     seed: int = 0
     objective: dict[str, float] | None = None
@@ -74,6 +86,8 @@ class Best(Document):
     collapsed: bool
     validation: Evaluation | None = None
     test: Evaluation | None = None
+    reported: dict[str, float] | None = None
+    """The metrics that a trainer of your own returned."""
     raw_weights: dict[str, float] | None = None
     """If the recipe rescales metrics: the equivalent weights for a trainer that does not."""
     model: str | None = None
@@ -182,6 +196,8 @@ class Trial(Document):
     score: float | None = None
     collapsed: bool = False
     validation: Evaluation | None = None
+    reported: dict[str, float] | None = None
+    """The metrics that a trainer of your own returned."""
     seconds: float = 0
     """The runner time that it took, whichever search paid."""
     seconds_paid: float = 0

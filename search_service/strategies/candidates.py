@@ -79,4 +79,4 @@ class Candidates:
         return all(value in level for value, level in zip(point, self.levels, strict=True))
 
     def _allowed(self, points: Array) -> Array:
-        return points[points.any(axis=1)] if self.space.scale_free else points
+        return points[points.any(axis=1)] if self.space.needs_a_reward else points

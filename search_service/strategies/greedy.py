@@ -41,7 +41,8 @@ class Greedy(Strategy):
         counts = [len(values) for values in self.space.values.values() if len(values) > 1]
         fewest = 1 + sum(count - 1 for count in counts)
         most = fewest + len(counts) * (len(counts) - 1) // 2
-        if self.space.scale_free and (len(counts) <= 2 or self.space.has_zero):
-            # The last line may repeat ratios already scored, as 2:2 repeats 1:1.
+        repeats = self.space.scale_free and len(counts) <= 2
+        if repeats or (self.space.needs_a_reward and self.space.has_zero):
+            # The last line may repeat ratios already scored, as 2:2 repeats 1:1, or be all zeros.
             fewest -= max(counts, default=1) - 1
         return fewest, min(most, self.space.distinct_size)

@@ -20,11 +20,18 @@ class Space:
     """Each weight's values, ascending. A fixed weight has one."""
     scale_free: bool
     """Only ratios matter, so 2:2:2 is the same trial as 1:1:1. Such weights are whole numbers."""
+    trains: bool = False
+    """The weights go to a trainer, rather than naming a table's row."""
+
+    @property
+    def needs_a_reward(self) -> bool:
+        """Zeros alone have no ratio, and reward nothing."""
+        return self.scale_free or self.trains
 
     @property
     def size(self) -> int:
         zero_is_a_point = all(0 in values for values in self.values.values())
-        return math.prod(map(len, self.values.values())) - (zero_is_a_point and self.scale_free)
+        return math.prod(map(len, self.values.values())) - (zero_is_a_point and self.needs_a_reward)
 
     @property
     def distinct_size(self) -> int:
@@ -61,8 +68,7 @@ class Space:
         }
 
     def allows(self, weights: Weights) -> bool:
-        """Zeros alone have no ratio, and reward nothing."""
-        return any(weights.values()) or not self.scale_free
+        return any(weights.values()) or not self.needs_a_reward
 
     def identity(self, weights: Weights) -> Identity:
         """Equal for two combinations exactly when they are the same trial."""

@@ -46,7 +46,8 @@ Replies = Sequence[Observation | None]
 
 def space_of(plan: Plan) -> Space:
     values = {name: tuple(values) for name, values in plan.space.items()}
-    return Space(values, scale_free=plan.training is not None)
+    scale_free = plan.runner.scale_free if plan.runner else plan.training is not None
+    return Space(values, scale_free, trains=plan.table_id is None)
 
 
 def strategy_of(plan: Plan, earlier: Sequence[Observation] = ()) -> Strategy:
@@ -133,10 +134,12 @@ def _within(
 
 
 def _confirm(space: Space, winner: Weights, count: int) -> Generator[Step, Replies, Verdict]:
-    if space.identity(winner) == space.identity(space.start):
-        return same_weights(space.start)
+    # A single training had no start to improve on.
+    start = space.start if space.size > 1 else dict.fromkeys(space.values, 1)
+    if space.identity(winner) == space.identity(start):
+        return same_weights(start)
     seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
-    pairs = [Request(weights, seed) for seed in seeds for weights in (winner, space.start)]
+    pairs = [Request(weights, seed) for seed in seeds for weights in (winner, start)]
     purpose = "Train the winner and the starting weights with fresh seeds"
     observations = yield from _run(Batch("confirmation", purpose, pairs))
     return judge(observations[::2], observations[1::2])

@@ -4,8 +4,8 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.driver import make_plan, play
 from search_service.strategies.stages import strategy_of
-from tests.search_service.playing import make_plan, play
 from tests.support.tables import GREEDY_ORDER, METRICS, peaked_table, spelled
 
 

@@ -3,9 +3,9 @@ import random
 import pytest
 from scipy import stats
 
+from benchmarks.driver import make_plan, play
 from search_service.strategies.base import Observation
 from search_service.strategies.verdict import judge
-from tests.search_service.playing import make_plan, play
 
 SPACE = {"bleu4": [1, 2, 3], "cider": [1, 2, 3], "meteor": [1, 2, 3]}
 ONES, WINNER = {"bleu4": 1, "cider": 1}, {"bleu4": 1, "cider": 2}

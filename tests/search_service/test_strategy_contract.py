@@ -4,12 +4,14 @@ import random
 
 import pytest
 
+from benchmarks.driver import make_plan, play
+from search_service.schemas.searches import OwnTrainer
 from search_service.strategies.registry import STRATEGIES
 from search_service.strategies.stages import space_of, strategy_of
-from tests.search_service.playing import make_plan, play
 
 pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
 
+OWN_TRAINER = OwnTrainer(name="own", target="m:f", version="1", rewards=[], scale_free=False)
 CUBE = {"bleu4": [1, 2, 3], "cider": [1, 2, 3], "meteor": [1, 2, 3]}
 SPACES = {
     "cube": CUBE,
@@ -26,11 +28,14 @@ def bumpy(weights, seed):
     return random.Random(str(sorted(weights.items()))).random()
 
 
-@pytest.mark.parametrize("scale_free", [False, True])
+@pytest.mark.parametrize("runner", ["table", "base", "own"])
 @pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)
-def test_stays_in_its_space_and_bounds_and_answers_with_a_trial(strategy, space, scale_free):
-    plan = make_plan(strategy, space, scale_free)
+def test_stays_in_its_space_and_bounds_and_answers_with_a_trial(strategy, space, runner):
+    plan = make_plan(strategy, space, scale_free=runner == "base")
+    if runner == "own":
+        plan.table_id, plan.runner = None, OWN_TRAINER
     played = play(plan, bumpy)
+    assert runner == "table" or all(any(weights.values()) for weights in played.weights)
     fewest, most = strategy_of(plan).bounds()
     assert fewest <= len(played.trials) <= most
     assert all(weights in list(space_of(plan)) for weights in played.weights)

@@ -9,6 +9,7 @@ import { signals } from "./core/signals.js";
 import { storedToken, takeTokenFromAddress } from "./core/token.js";
 import { compareView } from "./views/compare/compare.js";
 import { frame, missingView } from "./views/frame.js";
+import { generateView } from "./views/generate.js";
 import { homeView } from "./views/home/home.js";
 import { launchView } from "./views/launch/launch.js";
 import { searchView } from "./views/search/search.js";
@@ -20,6 +21,7 @@ const ROUTES = [
   [/^\/$/, homeView],
   [/^\/new$/, launchView],
   [/^\/compare$/, compareView],
+  [/^\/generate$/, generateView],
   [/^\/searches\/(\w+)$/, searchView],
   [/^\/searches\/(\w+)\/trials\/(\d+)$/, trialView],
 ];

@@ -19,15 +19,19 @@ export class Unreachable extends Error {}
 async function call(route, { query, body, method = "GET", as = "json" } = {}) {
   const token = storedToken();
   const search = query ? `?${new URLSearchParams(query)}` : "";
+  const isUpload = body instanceof FormData;
   let response, content;
   try {
     response = await fetch(`.${route}${search}`, {
       method,
-      headers: { Authorization: `Bearer ${token}`, "Content-Type": "application/json" },
-      body: body && JSON.stringify(body),
+      headers: {
+        Authorization: `Bearer ${token}`,
+        ...(!isUpload && { "Content-Type": "application/json" }),
+      },
+      body: isUpload ? body : body && JSON.stringify(body),
       // Reports and X-rays are medical data, and stay out of the browser's disk cache.
       cache: "no-store",
-      signal: as === "json" ? AbortSignal.timeout(PATIENCE_MS) : null,
+      signal: as === "json" && !isUpload ? AbortSignal.timeout(PATIENCE_MS) : null,
     });
     content = await (response.ok ? response[as]() : response.text());
   } catch {

@@ -4,8 +4,8 @@ import { capitalised, count, metricName } from "./format.js";
 
 export const isActive = (work) => work.status === "queued" || work.status === "running";
 
-export const titleOf = (search) =>
-  search.name ?? `${capitalised(search.strategy ?? search.plan.strategy)} ${search.id}`;
+export const titleOf = ({ name, id, plan }) =>
+  name ?? `${isOneTrial(plan) ? "Training" : capitalised(plan.strategy)} ${id}`;
 
 export const scoreName = (plan) => (plan.objective ? "Objective" : "Score");
 
@@ -14,8 +14,13 @@ export const objectiveText = (objective) =>
     .map(([name, weight]) => `${weight} × ${metricName(name)}`)
     .join(" + ");
 
+const isOneTrial = (plan) =>
+  !plan.table_id && Object.values(plan.space).every((values) => values.length === 1);
+
 export function describe(plan) {
-  const subject = plan.training ? plan.training.base : "a table of recorded scores";
+  const own = plan.runner && `${plan.runner.name} (version ${plan.runner.version})`;
+  const subject = plan.training?.base ?? own ?? "a table of recorded scores";
+  if (isOneTrial(plan)) return `One trial of ${subject}`;
   return `${capitalised(plan.strategy)} on ${plan.blend ? "blends of " : ""}${subject}`;
 }
 

@@ -6,7 +6,7 @@ export const storedToken = () => localStorage.getItem(KEY);
 export const keepToken = (token) => localStorage.setItem(KEY, token);
 export const forgetToken = () => localStorage.removeItem(KEY);
 
-/** `rewardtune serve` prints a link that ends in #token=TOKEN. */
+/** The link that `rewardtune serve` prints redirects to #token=TOKEN. */
 export function takeTokenFromAddress() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token === null) return;

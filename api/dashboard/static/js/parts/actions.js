@@ -1,6 +1,8 @@
 // Steering and exporting searches.
 
 import { getFileUrl, post } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { generateLink } from "../core/router.js";
 import { isActive } from "../core/searches.js";
 import { actionButton, ask } from "./dialog.js";
 import { budgetFields, budgetIn } from "./fields.js";
@@ -12,8 +14,8 @@ export function steeringButtons(search) {
   if (isActive(search)) {
     return steer("Cancel", "cancel", "Finished trials stay in the memo, and you can resume.");
   }
-  const { training, max_trials, max_seconds } = search.plan;
-  const canGrow = Boolean(training || max_trials || max_seconds);
+  const { table_id, max_trials, max_seconds } = search.plan;
+  const canGrow = Boolean(!table_id || max_trials || max_seconds);
   return [
     search.status !== "finished" && steer("Resume", "resume"),
     search.status !== "failed" && search.cost.failed > 0 && steer("Retry failed", "retry"),
@@ -30,14 +32,23 @@ export const askToExtend = (search) =>
     submit: (data) => post(`/searches/${search.id}/extend`, budgetIn(data)),
   });
 
+const downloadButton = (label, fileName, path, query) =>
+  actionButton(label, async () => {
+    const href = await getFileUrl(path, query);
+    Object.assign(document.createElement("a"), { href, download: fileName }).click();
+    URL.revokeObjectURL(href);
+  });
+
 export const exportButtons = (fileName, path, query) =>
   ["csv", "json"].map((format) =>
-    actionButton(`Export ${format.toUpperCase()}`, async () => {
-      const href = await getFileUrl(path, { ...query, format });
-      Object.assign(document.createElement("a"), {
-        href,
-        download: `${fileName}.${format}`,
-      }).click();
-      URL.revokeObjectURL(href);
+    downloadButton(`Export ${format.toUpperCase()}`, `${fileName}.${format}`, path, {
+      ...query,
+      format,
     }),
   );
+
+/** `model` is a search's id for its winner, or `id/number` for one of its trials. */
+export const modelButtons = (model) => [
+  h("a.button", { href: generateLink(model) }, "Try on an X-ray"),
+  downloadButton("Download model", `model-${model.replace("/", "-")}.zip`, "/export", { model }),
+];

@@ -1,8 +1,8 @@
 // Tables of models' metrics.
 
 import { h } from "../core/dom.js";
-import { METRICS, count, decimal, signed } from "../core/format.js";
-import { column, numberColumn, table } from "./widgets.js";
+import { METRICS, count, decimal, metricName, signed } from "../core/format.js";
+import { column, facts, numberColumn, table } from "./widgets.js";
 
 /** Each is {name, title, value(evaluation)}, keyed by its field in an evaluation. */
 export const EVALUATION_COLUMNS = new Map([
@@ -54,6 +54,13 @@ export function evaluationTable(models, splits) {
   });
   return table("metrics", head, bodies);
 }
+
+/** What a user's own trainer returned, less what is shown in other ways. */
+export const reportedNames = (reported) =>
+  Object.keys(reported ?? {}).filter((name) => name !== "score" && name !== "collapsed");
+
+export const reportedFacts = (reported) =>
+  facts(...reportedNames(reported).map((name) => [metricName(name), decimal(reported[name])]));
 
 export const baselineModels = (baselines) => [
   ["Base model", baselines?.base],

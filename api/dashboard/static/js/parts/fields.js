@@ -58,7 +58,7 @@ export function budgetFields(plan, defaultTrials) {
         }),
         "Runner time, summed over workers.",
       ),
-    offers("training") &&
+    !plan?.table_id &&
       field(
         "Fresh seeds",
         numberInput("confirm", {

@@ -12,6 +12,7 @@ const PLACES = [
   ["/", "Searches", "s"],
   ["/new", "New search", "n"],
   ["/compare", "Compare", "c"],
+  ["/generate", "Write a report", "w"],
 ];
 
 export function frame(place, content, trouble) {

@@ -32,7 +32,7 @@ export function signInView(wasRefused) {
         h(
           "p",
           prose(
-            "Open the link that `rewardtune serve` printed, or paste what `rewardtune token` prints.",
+            "Paste what `rewardtune token` prints. The link that `rewardtune serve` prints works only once.",
           ),
         ),
         wasRefused && notice("bad", "The server did not accept that token."),

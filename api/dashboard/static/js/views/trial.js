@@ -6,8 +6,14 @@ import { decimal, duration } from "../core/format.js";
 import { Remote } from "../core/remote.js";
 import { pageInAddress, searchLink, trialLink } from "../core/router.js";
 import { scoreName, titleOf } from "../core/searches.js";
+import { modelButtons } from "../parts/actions.js";
 import { chart } from "../parts/chart.js";
-import { baselineLevels, baselineModels, evaluationTable } from "../parts/evaluations.js";
+import {
+  baselineLevels,
+  baselineModels,
+  evaluationTable,
+  reportedFacts,
+} from "../parts/evaluations.js";
 import * as ui from "../parts/widgets.js";
 import { xray } from "../parts/xray.js";
 import { rawWeights } from "./search/answer.js";
@@ -57,6 +63,7 @@ export function trialView(id, number) {
         `Trial ${trial.number}`,
         [trialTags(search, trial), search.plan.training?.synthetic && ui.syntheticTag()],
         null,
+        reports.value?.total > 0 && modelButtons(`${id}/${trial.number}`),
         neighbour("Previous trial", trial.number - 1, "k"),
         neighbour("Next trial", trial.number + 1, "j"),
       ),
@@ -91,13 +98,14 @@ function summaryCard({ plan, baselines }, trial) {
         "div.figures",
         ui.figure(scoreName(plan), decimal(trial.score)),
         trial.status === "finished" && ui.figure("Runner time", duration(trial.seconds), paid),
-        plan.training && ui.figure("Seed", trial.seed),
+        !plan.table_id && ui.figure("Seed", trial.seed),
       ),
     ),
     trial.training &&
       plan.training.recipe.scale_advantages &&
       rawWeights(trial.training.raw_weights),
     trial.validation && evaluationTable(models, ["validation"]),
+    trial.reported && reportedFacts(trial.reported),
   );
 }
 

@@ -24,7 +24,7 @@ export function datasetsCard(datasets, reload) {
         field(
           "Path",
           h("input", { name: "path", required: true }),
-          "A folder or an annotation file.",
+          "A folder, manifest or annotation file inside one of the server's --data-folder.",
         ),
         field(
           "Images",

@@ -31,6 +31,12 @@ export function firstSteps({ datasets, bases }) {
         ),
       ),
     ),
+    h(
+      "p.muted",
+      prose(
+        "The command adds any path. This page adds only those inside `rewardtune serve --data-folder DIR`.",
+      ),
+    ),
     h("p.muted", prose("No data at hand? `rewardtune demo` does all three on synthetic X-rays.")),
   );
 }

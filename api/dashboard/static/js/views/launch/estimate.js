@@ -17,7 +17,9 @@ export function estimateSummary(estimate) {
     figure(
       "Expected time",
       bounds("seconds", duration),
-      `Projected from ${basis}, on ${plural(estimate.workers, "worker")}.`,
+      estimate.seconds_per_training == null
+        ? "Unknown until a trial has finished."
+        : `Projected from ${basis}, on ${plural(estimate.workers, "worker")}.`,
     ),
     facts(
       [estimate.plan.blend ? "Trials, with blends" : "Trials", bounds("trials", count)],

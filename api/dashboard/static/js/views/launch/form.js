@@ -1,7 +1,7 @@
 // The launch form's fields, and the request that they make.
 
 import { h } from "../../core/dom.js";
-import { METRICS } from "../../core/format.js";
+import { METRICS, metricName } from "../../core/format.js";
 import { settingsOf } from "../../core/searches.js";
 import * as fields from "../../parts/fields.js";
 import { card, column, table } from "../../parts/widgets.js";
@@ -13,10 +13,18 @@ const STRATEGIES = [
   ["guided", "Guided", "Fits a model to all scores, the memo's too, and needs fewer trainings."],
   ["grid", "Grid", "Every combination. The yardstick, for small spaces."],
 ];
+// No base's name has a slash.
+const RUNNER = "runner/";
 const WEIGHT = { min: 1, max: 100 };
 
 /** `data` is what the form holds now, and `plan` the server's last reading of it. */
-export function launchFields({ bases, schemas }, data, plan) {
+export function launchFields({ bases, runners, schemas }, data, plan) {
+  const subjects = [
+    ...bases.map(({ name }) => [name]),
+    ...runners.map(({ name }) => [RUNNER + name, `${name} (your own trainer)`]),
+  ];
+  const subject = data.get("base") ?? subjects[0][0];
+  const runner = runners.find(({ name }) => RUNNER + name === subject);
   const strategy = data.get("strategy");
   const defaultTrials =
     plan?.strategy === strategy && !textIn(data, "max_trials") && plan.max_trials;
@@ -26,13 +34,7 @@ export function launchFields({ bases, schemas }, data, plan) {
       {},
       h(
         "div.fields",
-        field(
-          "Base",
-          select(
-            "base",
-            bases.map((base) => base.name),
-          ),
-        ),
+        field(runners.length > 0 ? "Base or runner" : "Base", select("base", subjects)),
         field("Name", fields.nameInput({ placeholder: "optional" })),
         field("Seed", numberInput("seed", { min: 0, max: 999_999, placeholder: 0 })),
       ),
@@ -46,7 +48,7 @@ export function launchFields({ bases, schemas }, data, plan) {
       choice(
         "Search on blends",
         "Train one expert per metric, score combinations by mixing the experts, and train only the best few.",
-        { name: "blend" },
+        { name: "blend", disabled: Boolean(runner) },
       ),
       choice(
         "Start cold",
@@ -60,9 +62,11 @@ export function launchFields({ bases, schemas }, data, plan) {
     card(
       "Weights and objective",
       {
-        hint: "Leave the objective empty to maximise the Score, the sum of all seven on validation.",
+        hint: runner
+          ? "Leave the objective empty to maximise the score that your trainer returns."
+          : "Leave the objective empty to maximise the Score, the sum of all seven on validation.",
       },
-      metricsTable(data),
+      metricsTable(data, runner?.rewards ?? [...METRICS.keys()]),
       h(
         "div.fields",
         field("Largest weight", numberInput("max_weight", { ...WEIGHT, value: 5, required: true })),
@@ -76,7 +80,8 @@ export function launchFields({ bases, schemas }, data, plan) {
       {},
       h("div.fields", fields.budgetFields(null, defaultTrials || null)),
     ),
-    plan &&
+    plan?.training &&
+      !runner &&
       h(
         "details.card",
         h("summary", h("h2", "Recipe"), h("span.hint", "Override the base's preset")),
@@ -90,12 +95,12 @@ export function launchFields({ bases, schemas }, data, plan) {
   ];
 }
 
-function metricsTable(data) {
+function metricsTable(data, metrics) {
   const row = (name, cell) =>
     h(
       "tr",
       h("th", { scope: "row" }, name),
-      [...METRICS].map((metric) => h("td", cell(...metric))),
+      metrics.map((key) => h("td", { key }, cell(key, metricName(key)))),
     );
   const roles = [
     ["search", "search"],
@@ -107,7 +112,7 @@ function metricsTable(data) {
     h(
       "tr",
       h("td"),
-      [...METRICS.values()].map((name) => column(name)),
+      metrics.map((key) => column(metricName(key))),
     ),
     h(
       "tbody.inputs",
@@ -164,9 +169,10 @@ export function requestIn(form) {
   const fixed = group("fixed.", numberIn);
   const objective = group("objective.", numberIn);
   if (metrics.length === 0) return { problem: "Choose at least one metric to weigh." };
+  const subject = data.get("base");
   const request = {
     name: textIn(data, "name"),
-    base: data.get("base"),
+    ...(subject.startsWith(RUNNER) ? { runner: subject.slice(RUNNER.length) } : { base: subject }),
     strategy: data.get("strategy"),
     seed: numberIn(data, "seed"),
     blend: data.has("blend"),

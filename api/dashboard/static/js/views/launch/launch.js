@@ -11,12 +11,13 @@ import { launchFields, requestIn } from "./form.js";
 
 const TYPING_PAUSE_MS = 300;
 
-/** The bases to choose from, and the types and choices of the recipe's settings. */
+/** The bases and runners to choose from, and the types and choices of the recipe's settings. */
 async function fetchOffer() {
   const bases = (await getEvery("/bases")).filter((base) => base.status === "finished");
-  if (bases.length === 0) return { bases };
+  const runners = await getEvery("/runners");
+  if (bases.length + runners.length === 0) return { isEmpty: true };
   const { Recipe, Decoding } = await getSchemas();
-  return { bases, schemas: { ...Recipe.properties, ...Decoding.properties } };
+  return { bases, runners, schemas: { ...Recipe.properties, ...Decoding.properties } };
 }
 
 export function launchView() {
@@ -29,7 +30,7 @@ export function launchView() {
   let typing;
 
   async function load() {
-    if (!offer.value?.bases.length) await offer.fetch(fetchOffer);
+    if (!offer.value || offer.value.isEmpty) await offer.fetch(fetchOffer);
     const form = document.forms.launch;
     // On the way to 0.0003, a field passes through values that the server would refuse.
     const isHalfTyped = document.activeElement.valueAsNumber === 0;
@@ -76,7 +77,7 @@ export function launchView() {
   function draw() {
     if (!offer.value) return loading();
     const title = heading([], "New search");
-    if (offer.value.bases.length === 0) {
+    if (offer.value.isEmpty) {
       const advice = [
         "A search starts from a pretrained base. ",
         h("a", { href: "#/" }, "Make one first."),

@@ -4,7 +4,7 @@ import { h } from "../../core/dom.js";
 import { count, decimal, duration, percent, plural, signed } from "../../core/format.js";
 import { trialLink } from "../../core/router.js";
 import { isActive, objectiveText, scoreName } from "../../core/searches.js";
-import { askToExtend } from "../../parts/actions.js";
+import { askToExtend, modelButtons } from "../../parts/actions.js";
 import { baselineModels, evaluationTable } from "../../parts/evaluations.js";
 import * as ui from "../../parts/widgets.js";
 
@@ -38,12 +38,13 @@ export function answerCard(search) {
         "ul.notes",
         notes.map((note) => h("li", ui.prose(note))),
       ),
+    plan.runner && best.model && h("p.hint", "The trial's folder: ", h("code", best.model)),
     isFinal &&
-      plan.training &&
-      !verdict &&
+      !plan.table_id &&
       h(
-        "div.small",
-        ui.button("Confirm with fresh seeds", () => askToExtend(search)),
+        "div.title.small",
+        !verdict && ui.button("Confirm with fresh seeds", () => askToExtend(search)),
+        plan.training && modelButtons(search.id),
       ),
   );
 }
@@ -53,7 +54,7 @@ function scores({ plan, baselines }, model) {
   return h(
     "div.figures",
     ui.figure(
-      plan.training ? `${scoreName(plan)} on validation` : "Recorded score",
+      plan.table_id ? "Recorded score" : `${scoreName(plan)} on validation`,
       decimal(model.score),
       plan.objective
         ? objectiveText(plan.objective)

@@ -11,7 +11,7 @@ function values(list) {
 }
 
 export function planCard(plan) {
-  const { training } = plan;
+  const { training, runner } = plan;
   const group = (title, ...rows) => h("div", h("h3", title), facts(...rows));
   return h(
     "details.card",
@@ -26,12 +26,14 @@ export function planCard(plan) {
         "Search",
         training && ["Dataset", training.dataset],
         training && ["Base", training.base],
+        runner && ["Runner", `${runner.name}, version ${runner.version}`],
+        runner && ["Only ratios matter", runner.scale_free ? "yes" : "no"],
         ["Objective", plan.objective ? objectiveText(plan.objective) : "Score"],
         ["Seed", plan.seed],
         plan.strategy === "guided" && ["Learns from the memo", plan.cold || plan.blend ? "no" : "yes"],
         ["Most trials", plan.max_trials ? count(plan.max_trials) : "no limit"],
         ["Most runner time", plan.max_seconds ? duration(plan.max_seconds) : "no limit"],
-        training && ["Fresh seeds", plan.confirm ?? "none"],
+        !plan.table_id && ["Fresh seeds", plan.confirm ?? "none"],
       ),
       training &&
         group(

@@ -4,7 +4,7 @@ import { h } from "../../core/dom.js";
 import { count, decimal, duration, metricName } from "../../core/format.js";
 import { address, linkWith, pageInAddress, trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
-import { EVALUATION_COLUMNS, evaluationCells } from "../../parts/evaluations.js";
+import { EVALUATION_COLUMNS, evaluationCells, reportedNames } from "../../parts/evaluations.js";
 import * as ui from "../../parts/widgets.js";
 
 const TRIALS_PER_PAGE = 100;
@@ -20,12 +20,15 @@ export function trialsCard(search, page) {
   const names = Object.keys(plan.space);
   const sortable = (name, key, props) => sortableColumn(page.sort ?? "number", name, key, props);
   const measures = plan.training ? [...EVALUATION_COLUMNS] : [];
+  const reported = [...new Set(page.items.flatMap((trial) => reportedNames(trial.reported)))];
   const head = [
     h(
       "tr.groups",
       h("td"),
       ui.column(plan.blend ? "Combination" : "Weights", { colspan: names.length }),
-      ui.column(plan.training ? "Validation" : "Recorded", { colspan: measures.length + 1 }),
+      ui.column(plan.table_id ? "Recorded" : "Validation", {
+        colspan: measures.length + reported.length + 1,
+      }),
       h("td", { colspan: 2 }),
     ),
     h(
@@ -34,6 +37,7 @@ export function trialsCard(search, page) {
       names.map((name) => sortable(metricName(name), `weights.${name}`, { class: "weight" })),
       sortable(scoreName(plan), "score"),
       measures.map(([key, { name, title }]) => sortable(name, `validation.${key}`, { title })),
+      reported.map((name) => sortable(metricName(name), `reported.${name}`)),
       sortable("Time", "seconds"),
       sortable("Source", "source", { class: null }),
     ),
@@ -46,6 +50,7 @@ export function trialsCard(search, page) {
       names.map((name) => h("td.weight", trial.weights[name])),
       h("td.number.strong", { class: trial.collapsed && "bad" }, decimal(trial.score)),
       plan.training && evaluationCells(trial.validation),
+      reported.map((name) => h("td.number", decimal(trial.reported?.[name], 3))),
       h("td.number", duration(trial.status === "finished" ? trial.seconds : null)),
       h("td", h("div.tags", trialTags(search, trial))),
     );

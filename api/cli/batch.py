@@ -1,0 +1,47 @@
+"""Reports for a folder or a manifest of studies."""
+
+import json
+import sys
+from http import HTTPStatus
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import track
+from trainer.data.unreported import list_studies
+
+from api.client import ApiError, Client
+from trainer.errors import InputError
+
+_THE_STUDYS_FAULT = (HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+
+def write_batch(client: Client, model: str, path: Path, images: Path | None, as_json: bool) -> None:
+    """A study that cannot be read is listed with its cause, and the rest go on."""
+    console = Console(stderr=True)
+    rows: list[dict[str, object]] = []
+    notes: list[str] = []
+    key = None
+    studies = list_studies(path, images)
+    for study in track(studies, "Writing", console=console, transient=True):
+        row: dict[str, object] = {"id": study.id, "images": list(map(str, study.images))}
+        try:
+            written = client.generate(model, *study.images)
+        except OSError as error:
+            row["error"] = f"{error.filename}: {error.strerror}"
+        except ApiError as error:
+            if error.status not in _THE_STUDYS_FAULT:
+                raise
+            row["error"] = str(error)
+        else:
+            row["report"], key, notes = written.report, written.model, written.notes
+        rows.append(row)
+
+    failed = [row for row in rows if "error" in row]
+    if as_json:
+        print(json.dumps({"model": key, "notes": notes, "studies": rows}))
+    else:
+        print(*(f"{r['id']}: {r['report']}" for r in rows if "report" in r), "", *notes, sep="\n")
+    for row in failed:
+        print(f"{row['id']}: {row['error']}", file=sys.stderr)
+    if failed:
+        raise InputError(f"{len(failed):,} of {len(rows):,} studies have no report.")

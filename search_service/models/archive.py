@@ -1,0 +1,57 @@
+"""A model as a zip archive of the folder that `trainer.generator.Generator.load` reads."""
+
+import zipfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import Connection
+
+from search_service.home import Home
+from search_service.models.finding import caveats, evaluator_for, find_model
+from search_service.schemas.assets import Dataset
+from search_service.store import assets, memo
+from trainer.exported import export_files
+from trainer.results import Split
+
+
+def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | bytes]:
+    """No report goes in. Even the constant report is some patient's, so only its scores do."""
+    model = find_model(db, home, name)
+    method = evaluator_for(home, model).method
+
+    def scores(key: str) -> dict[str, object]:
+        splits: dict[str, Split] = {"validation": "val", "test": "test"}
+        found = {name: memo.find_measurement(db, key, method, s) for name, s in splits.items()}
+        return {name: asdict(m.evaluation) for name, m in found.items() if m and m.evaluation}
+
+    constant = assets.get(db, Dataset, model.dataset).constant_report
+    assert constant is not None
+    summary = memo.training_summary(db, model.key)
+    origin = model.model_dump(mode="json", exclude={"decoding", "weights", "validation"})
+    return export_files(
+        home.dataset(model.dataset_id),
+        home.checkpoint(model.key),
+        model.decoding,
+        origin=origin,
+        weights={"weights": model.weights, "raw_weights": summary and summary.raw_weights},
+        scores={
+            "model": scores(model.key),
+            "base": scores(model.base_id),
+            "constant_report": {
+                "validation": asdict(constant.validation),
+                "test": asdict(constant.test),
+            },
+            "notes": caveats(model),
+        },
+    )
+
+
+def write_archive(files: dict[str, Path | bytes], target: IO[bytes]) -> None:
+    # Not compressed: parameters, which are nearly all of it, do not shrink.
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in files.items():
+            if isinstance(content, Path):
+                archive.write(content, name)
+            else:
+                archive.writestr(name, content)

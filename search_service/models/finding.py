@@ -1,0 +1,129 @@
+"""From what a user calls a model to the model."""
+
+import shlex
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from search_service.errors import ConflictError, NotFoundError
+from search_service.home import Home
+from search_service.runners.evaluator import Evaluator
+from search_service.schemas.assets import Base, Dataset
+from search_service.schemas.models import Model
+from search_service.schemas.searches import Search, Trial
+from search_service.store import assets, history, memo, searches
+from trainer.settings import PRESETS, Preset
+
+
+def find_model(db: Connection, home: Home, name: str) -> Model:
+    """`name` is a base's, a search's id for its winner, `SEARCH_ID/N`, or a trial's key."""
+    if assets.find(db, Base, name):
+        model = _base(db, assets.get_finished(db, Base, name))
+    else:
+        model = _trial(*_find_trial(db, name))
+    if not home.checkpoint(model.key).exists():
+        preset = PRESETS[assets.get(db, Base, model.base).preset]
+        raise ConflictError(_why_there_is_no_checkpoint(name, model, preset))
+    measured = memo.find_measurement(db, model.key, evaluator_for(home, model).method, "val")
+    model.validation = measured.evaluation if measured else None
+    return model
+
+
+def evaluator_for(home: Home, model: Model) -> Evaluator:
+    return Evaluator(home, model.dataset_id, model.decoding)
+
+
+def caveats(model: Model) -> list[str]:
+    notes = []
+    if model.validation and model.validation.collapsed:
+        notes.append(
+            "The model has collapsed: on validation it writes too few distinct reports, or gains "
+            "nothing from the image."
+        )
+    elif model.validation and model.validation.gain_is_within_chance:
+        notes.append(
+            "The model's image gain on validation is no more than chance can give, so its reports "
+            "may not depend on the image."
+        )
+    if model.synthetic:
+        notes.append("The model was trained on synthetic data.")
+    return notes
+
+
+def _base(db: Connection, base: Base) -> Model:
+    dataset = assets.get(db, Dataset, base.dataset)
+    assert base.summary is not None
+    assert dataset.content_id is not None
+    return Model(
+        key=base.summary.content_id,
+        kind="base",
+        base=base.name,
+        base_id=base.summary.content_id,
+        dataset=dataset.name,
+        dataset_id=dataset.content_id,
+        synthetic=dataset.synthetic,
+        decoding=PRESETS[base.preset].decoding,
+    )
+
+
+def _find_trial(db: Connection, name: str) -> tuple[Search, Trial]:
+    search_id, slash, number = name.partition("/")
+    search = None
+    with suppress(NotFoundError):
+        search = searches.get(db, search_id)
+    if search and not slash:
+        return search, history.get_trial(db, search.id, _winner(search))
+    if search and number.isdecimal() and len(number) < 10:
+        return search, history.get_trial(db, search.id, int(number))
+    if found := history.find_by_key(db, name):
+        return searches.get(db, found[0]), found[1]
+    raise NotFoundError(
+        f"There is no model {name!r}. Give a base's name, a search's id, SEARCH_ID/N for its "
+        "trial N, or a trial's key; `rewardtune list` shows bases and searches."
+    )
+
+
+def _winner(search: Search) -> int:
+    if search.status == "finished" and search.best:
+        return search.best.trial
+    leader = f" Its leader so far is {search.id}/{search.best.trial}." if search.best else ""
+    raise ConflictError(f"Search {search.id} has no winner: it is {search.status}.{leader}")
+
+
+def _trial(search: Search, trial: Trial) -> Model:
+    if (training := search.plan.training) is None:
+        whose = "its runner keeps its own" if search.plan.runner else "it replays a table"
+        raise ConflictError(f"Search {search.id} has no model to use here: {whose}.")
+    if trial.status != "finished":
+        raise ConflictError(f"Trial {search.id}/{trial.number} has no model: it is {trial.status}.")
+    return Model(
+        **dict(training),
+        key=trial.key,
+        kind="blend" if trial.stage == "blends" else "trial",
+        search=search.id,
+        trial=trial.number,
+        weights=trial.weights,
+        seed=trial.seed,
+    )
+
+
+def _why_there_is_no_checkpoint(name: str, model: Model, preset: Preset) -> str:
+    if model.kind == "base":
+        return f"The checkpoint of the base {name!r} is missing from the home folder."
+    if model.kind == "blend":
+        return f"The blend {name} has no checkpoint: a search keeps only that of its best blend."
+    return (
+        f"The checkpoint of {name} was removed, as `rewardtune gc` does; its scores are kept. "
+        f"This trains it again: `{_training_command(model, preset)}`"
+    )
+
+
+def _training_command(model: Model, preset: Preset) -> str:
+    assert model.weights is not None
+    assert model.recipe is not None
+    weights = ",".join(f"{metric}={weight}" for metric, weight in model.weights.items())
+    words = ["rewardtune", "train", model.base, "--weights", weights, "--seed", str(model.seed)]
+    for name, value in vars(model.recipe).items():
+        if value != getattr(preset.recipe, name):
+            words += ["--set", f"{name}={value}"]
+    return shlex.join(words)

@@ -1,0 +1,97 @@
+"""A model's scores on a split, with bootstrap intervals and its gains over the yardsticks."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from search_service.home import Home
+from search_service.models.finding import caveats, evaluator_for, find_model
+from search_service.runners.evaluator import Evaluator
+from search_service.schemas.assets import Dataset
+from search_service.schemas.models import Interval, Model, ModelEvaluation, Yardstick
+from search_service.schemas.requests import EvaluateRequest
+from search_service.side_process import call_apart
+from search_service.store import assets, memo
+from trainer.results import Evaluation, Split
+
+if TYPE_CHECKING:
+    from trainer.bootstrap import Resampled
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """All that the work needs of the store, so that no transaction stays open while it runs."""
+
+    model: Model
+    split: Split
+    evaluator: Evaluator
+    constant_report: str
+    known: Evaluation | None
+
+    def run(self) -> ModelEvaluation:
+        return call_apart(partial(_evaluate, self), self.evaluator.home.log("evaluate"))
+
+
+def plan_scoring(db: Connection, home: Home, request: EvaluateRequest) -> Scoring:
+    model = find_model(db, home, request.model)
+    if request.beam is not None:
+        model.decoding = replace(model.decoding, beam=request.beam)
+    evaluator = evaluator_for(home, model)
+    constant = assets.get(db, Dataset, model.dataset).constant_report
+    assert constant is not None
+    known = memo.find_measurement(db, model.key, evaluator.method, request.split)
+    return Scoring(model, request.split, evaluator, constant.text, known and known.evaluation)
+
+
+def _evaluate(scoring: Scoring) -> ModelEvaluation:
+    from trainer.bootstrap import Resampled
+
+    model, split, evaluator = scoring.model, scoring.split, scoring.evaluator
+    evaluation = scoring.known
+    if evaluation is None or not evaluator.reports(model.key, split):
+        evaluation = evaluator.measure(model.key, split).evaluation
+    assert evaluation is not None
+    written = evaluator.reports(model.key, split)
+    references = [report.reference for report in written]
+    ours = Resampled.of(references, [report.candidate for report in written])
+
+    def yardstick(candidates: list[str]) -> Yardstick:
+        theirs = Resampled.of(references, candidates)
+        return Yardstick(metrics=_intervals(theirs), gain=_intervals(ours - theirs))
+
+    base = None
+    if model.kind != "base":
+        if not evaluator.reports(model.base_id, split):
+            evaluator.measure(model.base_id, split)
+        base = yardstick([report.candidate for report in evaluator.reports(model.base_id, split)])
+    constant = yardstick([scoring.constant_report] * len(written))
+    return ModelEvaluation(
+        model=model,
+        split=split,
+        studies=len(written),
+        evaluation=evaluation,
+        metrics=_intervals(ours),
+        constant_report=constant,
+        base=base,
+        notes=_notes(model, split, {"one constant report": constant, "the base": base}),
+    )
+
+
+def _intervals(resampled: "Resampled") -> dict[str, Interval]:
+    return {name: Interval(**each._asdict()) for name, each in resampled.intervals().items()}
+
+
+def _notes(model: Model, split: Split, yardsticks: dict[str, Yardstick | None]) -> list[str]:
+    notes = caveats(model)
+    for name, yardstick in yardsticks.items():
+        if yardstick and (gain := yardstick.gain["score"]).low <= 0:
+            relation = "is below" if gain.high < 0 else "cannot be told from"
+            notes.append(f"Its Score {relation} that of {name}.")
+    if split == "train":
+        notes.append("The model was trained on these studies.")
+    elif split == "val":
+        notes.append("Models are chosen on validation, which flatters them. Report the test split.")
+    notes.append("The 95% intervals cover the draw of studies, not the seed of training.")
+    return notes

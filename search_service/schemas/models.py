@@ -1,0 +1,67 @@
+"""Using a trained model: its reports for new X-rays, and its scores with their intervals."""
+
+from typing import Literal
+
+from search_service.schemas.searches import Document, NamedWeights
+from trainer.results import Evaluation, Split
+from trainer.settings import Decoding, Recipe
+
+
+class Model(Document):
+    """A base, trial or blend, and where it came from."""
+
+    key: str
+    kind: Literal["base", "trial", "blend"]
+    base: str
+    base_id: str
+    dataset: str
+    dataset_id: str
+    synthetic: bool
+    decoding: Decoding
+    search: str | None = None
+    trial: int | None = None
+    weights: NamedWeights | None = None
+    seed: int | None = None
+    recipe: Recipe | None = None
+    validation: Evaluation | None = None
+
+
+class GeneratedReport(Document):
+    report: str
+    model: str
+    """The key of the model that wrote it."""
+    notes: list[str]
+    """What to know before reading it, the gravest first."""
+
+
+class Interval(Document):
+    value: float
+    low: float
+    high: float
+
+
+class Yardstick(Document):
+    metrics: dict[str, Interval]
+    gain: dict[str, Interval]
+    """The model's metrics less these, paired over the same resampled studies."""
+
+
+class ModelEvaluation(Document):
+    model: Model
+    split: Split
+    studies: int
+    evaluation: Evaluation
+    metrics: dict[str, Interval]
+    """The seven and `score`, with 95% intervals from resampling the studies."""
+    constant_report: Yardstick
+    base: Yardstick | None
+    """None if the model is the base."""
+    notes: list[str]
+
+
+class RegisteredRunner(Document):
+    name: str
+    version: str | None = None
+    rewards: list[str] | None = None
+    error: str | None = None
+    """Why it cannot be loaded."""

@@ -1,0 +1,92 @@
+"""Calling functions in a process of their own, which alone imports what they need."""
+
+import os
+import signal
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from search_service.errors import WorkFailedError, describe_failure
+from search_service.execution.child import Child, link_to_parent, when_parent_ends
+from trainer.errors import InputError
+
+T = TypeVar("T")
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+class CrashedError(WorkFailedError):
+    """The process ended in the middle of a call."""
+
+
+class SideProcess:
+    """Serves one call at a time. It ends with its parent, and so does whatever it has started."""
+
+    def __init__(self, log: Path, **env: str) -> None:
+        self._child = Child(__name__, log=log, env={"PYTHONUNBUFFERED": "1", **env})
+
+    @property
+    def alive(self) -> bool:
+        return self._child.alive
+
+    def call(self, work: Callable[[], T]) -> T:
+        link = self._child.link
+        reply: T | InputError | WorkFailedError
+        try:
+            link.send(work)
+            # A fork, such as a data loader's worker, keeps the link open after a crash.
+            while self.alive and not link.poll(_SECONDS_BETWEEN_LOOKS):
+                pass
+            if not link.poll():
+                raise EOFError
+            reply = link.recv()
+        except (EOFError, OSError):
+            code = self._child.wait()
+            raise CrashedError(
+                f"Its process ended with code {code}. See {self._child.log}."
+            ) from None
+        if isinstance(reply, InputError | WorkFailedError):
+            raise reply
+        return reply
+
+    def close(self, grace_seconds: float = 0) -> None:
+        """Within its grace, the process can run its exit handlers."""
+        self._child.link.close()
+        deadline = time.monotonic() + grace_seconds
+        while self.alive and time.monotonic() < deadline:
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        self._child.dismiss()
+        self._child.wait()
+
+
+def call_apart(work: Callable[[], T], log: Path, grace_seconds: float = 0, **env: str) -> T:
+    process = SideProcess(log, **env)
+    try:
+        return process.call(work)
+    finally:
+        process.close(grace_seconds)
+
+
+def _attempt(work: Callable[[], object]) -> object:
+    """Errors travel as text: the caller may lack the module that defines their type."""
+    try:
+        return work()
+    except InputError as error:
+        return InputError(str(error))
+    except (Exception, SystemExit) as error:
+        traceback.print_exc()
+        return WorkFailedError(describe_failure(error))
+
+
+def _serve() -> None:
+    when_parent_ends(lambda: os.killpg(0, signal.SIGKILL))
+    link = link_to_parent()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            link.send(_attempt(link.recv()))
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,45 @@
+"""Trainers as a user would write them, and a server that has them registered."""
+
+import json
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from tests.support.server import Server
+
+ROOT = Path(__file__).parents[2]
+RUNNERS = {"toy": "own_trainer:train", "hill": "hill:train", "lost": "no_such_module:train"}
+
+# Best at style=2, facts=2, which is therefore not the same trial as 1:1.
+HILL = """
+import os, pathlib, time
+
+HERE = pathlib.Path(__file__).parent
+
+def train(weights, seed):
+    while (HERE / "hold").exists():
+        time.sleep(0.05)
+    if (HERE / "fail").exists() and weights["facts"] == 2:
+        raise MemoryError("the GPU is full")
+    pathlib.Path(os.environ["REWARDTUNE_TRIAL_FOLDER"], "model.txt").write_text(str(weights))
+    distance = abs(weights["style"] - 2) + abs(weights["facts"] - 2)
+    return {"score": 1 - distance / 10 + seed % 7 / 100, "f1": weights["facts"] / 4, "seed": seed}
+
+train.version = "1"
+train.rewards = ["style", "facts"]
+"""
+
+
+@contextmanager
+def server_with_runners(folder):
+    (folder / "hill.py").write_text(HILL)
+    server = Server(folder / "home", cpus=2, runners=json.dumps(RUNNERS))
+    try:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PYTHONPATH", os.pathsep.join([str(folder), str(ROOT / "examples")]))
+            server.start()
+        yield server
+    finally:
+        server.stop()

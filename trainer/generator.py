@@ -1,0 +1,59 @@
+"""Writing reports for new X-rays. This is research software, not for diagnosis."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import torch
+
+from trainer.data.features import study_features
+from trainer.data.text import END
+from trainer.decoding import write
+from trainer.errors import InputError
+from trainer.exported import Companions
+from trainer.hardware import default_device
+from trainer.models.checkpoint import Checkpoint
+from trainer.settings import Decoding
+
+AnyPath = str | PathLike[str]
+
+
+class Generator:
+    """Preprocesses and decodes exactly as an import and an evaluation do."""
+
+    def __init__(self, checkpoint: Checkpoint, companions: Companions) -> None:
+        spec = checkpoint.spec
+        sizes = len(companions.vocabulary), companions.statistics.shape
+        if sizes != (spec.vocabulary, (2, spec.channels)):
+            raise InputError("the vocabulary or the feature statistics belong to another model")
+        self._model = checkpoint.model(default_device())
+        self._max_length = spec.settings.max_length
+        self._companions = companions
+
+    @classmethod
+    def load(cls, folder: AnyPath) -> Self:
+        """From a folder that `rewardtune export` wrote."""
+        companions = Companions.of_export(Path(folder))
+        return cls(Checkpoint.load(Path(folder)), companions)
+
+    @classmethod
+    def of(cls, dataset: Path, model: Path, decoding: Decoding) -> Self:
+        """From the folders of a dataset and of a base, trial or blend."""
+        return cls(Checkpoint.load(model), Companions.of_dataset(dataset, decoding))
+
+    def write(self, frontal: AnyPath, lateral: AnyPath | None = None) -> str:
+        """One study's report: lower-case words, with spaces between them."""
+        return self.write_batch([[frontal, lateral] if lateral else [frontal]])[0]
+
+    @torch.inference_mode()
+    def write_batch(self, studies: Sequence[Sequence[AnyPath]]) -> list[str]:
+        """Each study is a frontal image and perhaps a lateral one. All are in memory at once."""
+        companions = self._companions
+        images = [list(map(Path, views)) for views in studies]
+        features = study_features(images, companions.data, companions.statistics)
+        tokens = write(
+            self._model, features.to(self._model.device), self._max_length, companions.decoding
+        )
+        words = companions.vocabulary
+        return [" ".join(words[t] for t in row if t != END) for row in tokens.tolist()]

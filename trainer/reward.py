@@ -1,0 +1,69 @@
+"""The hybrid reward on text, for a trainer of your own. It needs neither torch nor the service."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from trainer.errors import InputError
+from trainer.metrics.engine import MAX_TOKENS
+from trainer.metrics.names import METRICS
+from trainer.metrics.scorer import Scorer
+from trainer.metrics.text import score_texts
+
+# But for METEOR's stems and synonyms, all words that no reference has score alike.
+_STAND_INS = [f"zq{number}zq" for number in range(MAX_TOKENS)]
+_METEOR = METRICS.index("meteor")
+
+
+def weight_vector(weights: Mapping[str, float]) -> NDArray[np.float64]:
+    """In the order of METRICS. A metric that is not named gets 0."""
+    for metric, weight in weights.items():
+        if metric not in METRICS:
+            raise InputError(f"there is no metric {metric!r}: choose from {', '.join(METRICS)}")
+        if not 0 <= weight < math.inf:
+            raise InputError(f"the weight of {metric} must be zero or more, not {weight}")
+    if not any(weights.values()):
+        raise InputError("at least one weight must be above zero")
+    return np.array([weights.get(metric, 0) for metric in METRICS], dtype=np.float64)
+
+
+class HybridReward:
+    """The weighted sum of the seven metrics, each as pycocoevalcap gives it for one report.
+
+    Give it the references of the whole training split, once: CIDEr's document frequencies are
+    frozen from them. All reports are tokenised, with spaces between their words.
+    """
+
+    def __init__(self, weights: Mapping[str, float], references: Sequence[str]) -> None:
+        self._weights = weight_vector(weights)
+        self._references = [" ".join(reference.split()) for reference in references]
+        words = sorted({word for reference in references for word in reference.split()})
+        self._ids = {word: token for token, word in enumerate(words)}
+        self._scorer = Scorer([*words, *_STAND_INS], self._references)
+
+    def __call__(self, reports: Sequence[str], studies: ArrayLike) -> NDArray[np.float64]:
+        """The reward [N] of each `reports[i]`, against `references[studies[i]]`."""
+        return self.metrics(reports, studies) @ self._weights
+
+    def metrics(self, reports: Sequence[str], studies: ArrayLike) -> NDArray[np.float64]:
+        """The unweighted metrics [N, 7], in the order of METRICS."""
+        numbers, words = np.asarray(studies), [report.split() for report in reports]
+        lengths = np.array([len(report) for report in words], dtype=np.int64)
+        tokens = np.zeros((len(words), lengths.max(initial=1)), dtype=np.int64)
+        for row, report in zip(tokens, words, strict=True):
+            row[: len(report)] = self._tokens(report)
+        metrics = self._scorer.per_report(tokens, lengths, numbers)
+        if len(rows := np.flatnonzero((tokens >= len(self._ids)).any(axis=1))):
+            references = [self._references[number] for number in numbers[rows]]
+            scores = score_texts(references, [" ".join(words[row]) for row in rows])
+            metrics[rows, _METEOR] = [item["meteor"] for item in scores.items]
+        return metrics
+
+    def _tokens(self, report: Sequence[str]) -> list[int]:
+        ids, others = self._ids, dict[str, int]()
+        return [
+            ids[word] if word in ids else others.setdefault(word, len(ids) + len(others))
+            for word in report
+        ]
