@@ -11,7 +11,7 @@ import httpx
 from pydantic import BaseModel
 
 from search_service.schemas.analysis import Comparison, Estimate
-from search_service.schemas.assets import Base, Dataset, DatasetRequest
+from search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
 from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
 from search_service.schemas.requests import (
     BaseRequest,
@@ -64,6 +64,9 @@ class Client:
 
     def datasets(self) -> list[Dataset]:
         return list(self._all(Dataset, "/datasets"))
+
+    def left_out(self, name: str) -> Iterator[LeftOutStudy]:
+        return self._all(LeftOutStudy, _route("datasets", name, "left-out"))
 
     def pretrain(self, request: BaseRequest) -> Base:
         return self._post(Base, "/bases", request)
