@@ -1,5 +1,6 @@
-"""data add and pretrain."""
+"""data add, data left-out and pretrain."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -15,29 +16,66 @@ app.add_typer(data, name="data")
 @data.command()
 def add(
     name: str,
-    path: Annotated[Path, Argument(help="A folder or an annotation file, in R2Gen's layout.")],
-    images: Annotated[Path | None, Option(help="By default `images` beside the file.")] = None,
-    preset: Annotated[str | None, Option(help="small (the default), paper or demo.")] = None,
+    path: Annotated[
+        Path,
+        Argument(help="A manifest, or a folder or file from R2Gen, Open-i, Kaggle or MIMIC-CXR."),
+    ],
+    images: Annotated[
+        Path | None, Option(help="The folder of images, if they are not found beside PATH.")
+    ] = None,
+    reports: Annotated[
+        Path | None, Option(help="MIMIC-CXR's report files: their folder or zip archive.")
+    ] = None,
+    preset: Annotated[
+        str | None, Option(help="small (the default), medium, paper or demo.")
+    ] = None,
+    sections: Annotated[
+        str | None, Option(help="both (the default), findings or impression.")
+    ] = None,
     punctuation: Annotated[str | None, Option(help="keep or strip full stops.")] = None,
+    min_word_count: Annotated[
+        int | None, Option(help="A word enters the vocabulary if training has it this often.")
+    ] = None,
+    split_seed: Annotated[int | None, Option(help="For a source that gives no split.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be kept, and extract no features.")
+    ] = False,
     recipe: RecipeFile = None,
     settings: Settings = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
-    """Import studies and extract their features."""
+    """Import studies and extract their features. Run it again to resume."""
     from api.cli.waiting import see_through
     from api.connection import connect
-    from search_service.schemas.requests import DatasetRequest
+    from search_service.schemas.assets import DatasetRequest
 
     request = DatasetRequest(
         name=name,
         path=path.absolute(),
         images=images and images.absolute(),
+        reports=reports and reports.absolute(),
         recipe=read_overrides(recipe, settings),
-        **given(preset=preset, punctuation=punctuation),
+        dry_run=dry_run,
+        **given(preset=preset, sections=sections, punctuation=punctuation),
+        **given(min_word_count=min_word_count, split_seed=split_seed),
     )
     with connect(url) as client:
         see_through(client, client.add_dataset(request), as_json)
+
+
+@data.command("left-out")
+def left_out(name: str, as_json: AsJson = False, url: Url = None) -> None:
+    """List every study that an import or its dry run left out, and why."""
+    from api.connection import connect
+
+    with connect(url, trains=False) as client:
+        studies = list(client.left_out(name))
+    if as_json:
+        print(json.dumps([each.model_dump() for each in studies]))
+    else:
+        for each in studies:
+            print(f"{each.study}: {each.reason}: {each.detail}")
 
 
 @app.command()

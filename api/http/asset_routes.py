@@ -1,16 +1,21 @@
 """Datasets and bases."""
 
-import io
+from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
 from api.http.examples import BASES, DATASETS, body_like
-from api.http.parameters import Page, TheService
-from search_service.errors import NotFoundError
+from api.http.parameters import CallersReach, Page, TheService
+from search_service.errors import ConflictError, NotFoundError
 from search_service.execution.work import Work
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.requests import BaseRequest, DatasetRequest
+from search_service.importing import source_of
+from search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
+from search_service.schemas.requests import BaseRequest
+from search_service.schemas.searches import ACTIVE
+from trainer.data.images import thumbnail
+from trainer.data.provenance import read_left_out
+from trainer.errors import InputError
 
 router = APIRouter(tags=["datasets and bases"])
 THUMBNAIL_SIDE = 512
@@ -18,23 +23,36 @@ THUMBNAIL_SIDE = 512
 
 @router.post("/datasets", status_code=201)
 def add_dataset(
-    service: TheService, request: Annotated[DatasetRequest, body_like(DATASETS)]
+    service: TheService,
+    reach: CallersReach,
+    request: Annotated[DatasetRequest, body_like(DATASETS)],
 ) -> Dataset:
-    """Checks the annotation, then extracts features in the background."""
-    service.coordinator.add_dataset(request)
+    """Recognises the layout, then imports in the background. A dry run is polled likewise."""
+    service.coordinator.add_dataset(request, reach)
     return get_dataset(service, request.name)
 
 
 @router.get("/datasets")
 def list_datasets(service: TheService, page: Page) -> list[Dataset]:
     with service.read() as reader:
-        return page.cut(reader.assets(Dataset))
+        return page.cut([each for each in reader.assets(Dataset) if _is_listed(each)])
 
 
 @router.get("/datasets/{name}")
 def get_dataset(service: TheService, name: str) -> Dataset:
     with service.read() as reader:
         return reader.asset(Dataset, name)
+
+
+@router.get("/datasets/{name}/left-out")
+def list_left_out(service: TheService, name: str, page: Page) -> list[LeftOutStudy]:
+    """Every study that the import or its dry run left out."""
+    dataset = get_dataset(service, name)
+    if dataset.report is None:
+        raise ConflictError(f"The dataset {name!r} is not ready: it is {dataset.status}.")
+    studies = read_left_out(service.home.imported(name), page.offset, page.offset + page.limit)
+    total = sum(dataset.report.left_out.values())
+    return page.reply([LeftOutStudy(**asdict(study)) for study in studies], total)
 
 
 @router.post("/datasets/{name}/cancel")
@@ -52,23 +70,15 @@ def get_image(
     service: TheService, name: str, study: str, view: Annotated[int, Query(ge=0)] = 0
 ) -> Response:
     """One of a study's X-rays, scaled down. It is read from where it was when imported."""
-    from PIL import Image, ImageOps
-
     with service.read() as reader:
         paths = reader.images(name, study)
+        reach = source_of(reader.asset(Dataset, name)).reach
     try:
-        with Image.open(paths[view]) as image:
-            grey = image.convert("F")
-    except (IndexError, OSError):
+        return Response(thumbnail(reach.admit(paths[view]), THUMBNAIL_SIDE), media_type="image/png")
+    except (IndexError, InputError):
         raise NotFoundError(
             f"View {view} of the study {study!r} is missing or unreadable."
         ) from None
-    grey.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
-    # By the picture's own range, since 16-bit files seldom use all of theirs.
-    scale = 255 / (grey.getextrema()[1] or 1)  # type: ignore[operator]
-    png = io.BytesIO()
-    ImageOps.grayscale(grey.point(lambda value: value * scale)).save(png, "PNG")
-    return Response(png.getvalue(), media_type="image/png")
 
 
 @router.post("/bases", status_code=201)
@@ -94,3 +104,8 @@ def get_base(service: TheService, name: str) -> Base:
 def cancel_pretraining(service: TheService, name: str) -> Base:
     service.coordinator.cancel(Work("base", name))
     return get_base(service, name)
+
+
+def _is_listed(dataset: Dataset) -> bool:
+    """A dry run shows only while there is something to cancel."""
+    return not dataset.dry_run or dataset.status in ACTIVE

@@ -25,7 +25,16 @@ SEARCHES: dict[str, dict[str, Any]] = {
     },
 }
 BUDGETS = {"More trials": {"max_trials": 40}, "A verdict": {"confirm": 5}}
-DATASETS = {"IU X-Ray in R2Gen's layout": {"name": "iu", "path": "/data/iu_xray"}}
+DATASETS: dict[str, dict[str, Any]] = {
+    "IU X-Ray in R2Gen's layout": {"name": "iu", "path": "/data/iu_xray"},
+    "A dry run of a manifest": {"name": "own", "path": "/data/own/studies.csv", "dry_run": True},
+    "MIMIC-CXR's Findings": {
+        "name": "mimic",
+        "path": "/data/mimic-cxr-jpg",
+        "reports": "/data/mimic-cxr-reports.zip",
+        "sections": "findings",
+    },
+}
 BASES = {"Longer pretraining": {"name": "iu", "dataset": "iu", "recipe": {"epochs": 30}}}
 PAIRS = {
     "Two reports": {

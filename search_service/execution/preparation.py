@@ -1,82 +1,138 @@
-"""The process that imports one dataset or pretrains one base."""
+"""The process that imports one dataset or pretrains one base. It may be killed at any line."""
 
 import os
+import shutil
 import sys
-import tempfile
 import time
 import traceback
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 
+from search_service.attempts import Record
 from search_service.errors import describe_failure
 from search_service.execution.child import when_parent_ends
 from search_service.home import Home
+from search_service.importing import source_of
 from search_service.progress import ProgressWriter
 from search_service.runners.evaluator import Evaluator
 from search_service.schemas.assets import Base, Dataset
 from search_service.store import assets, memo
 from search_service.store.database import Database
-from trainer.results import OnProgress, Progress
+from trainer.data.provenance import PROVENANCE_FILES, write_left_out
+from trainer.data.report import ImportReport, ImportSummary
+from trainer.data.screening import survey
+from trainer.data.studies import INDEX_FILE
+from trainer.files import fingerprint
+from trainer.results import BaseSummary, OnProgress, Progress
 from trainer.settings import PRESETS
 
 
-def _import(home: Home, dataset: Dataset, folder: Path, on_progress: OnProgress) -> None:
+def _dry_run(home: Home, dataset: Dataset, on_progress: OnProgress) -> None:
+    began = time.perf_counter()
+    selection = survey(source_of(dataset), dataset.settings, on_progress)
+    write_left_out(home.imported(dataset.name), selection.left_out)
+    _describe(dataset, selection.report, time.perf_counter() - began)
+
+
+def _import(home: Home, dataset: Dataset, workshop: Path, on_progress: OnProgress) -> None:
     from trainer.data.build import build_dataset
 
-    images = Path(dataset.images) if dataset.images else None
-    summary = build_dataset(Path(dataset.path), images, dataset.settings, folder, on_progress)
-    _keep(folder, home.dataset(summary.content_id))
-    dataset.content_id, dataset.studies = summary.content_id, summary.studies
-    dataset.vocabulary, dataset.synthetic = summary.vocabulary, summary.synthetic
-    dataset.constant_report = summary.constant_report
+    source, built = source_of(dataset), workshop / "built"
+
+    def build(report: OnProgress) -> ImportSummary:
+        return build_dataset(
+            *(source.path, source.images, dataset.settings, built, report),
+            reports=source.reports,
+            reach=source.reach,
+        )
+
+    # A record answers for this request alone: before the next, the files may have changed.
+    request, kind = workshop / fingerprint(dataset.created_at.isoformat()), Record[ImportSummary]
+    record = kind.find(request) or kind.make(request, build, on_progress)
+    summary = record.summary
+    _move((built / name for name in PROVENANCE_FILES), home.imported(dataset.name))
+    index_last = sorted(built.iterdir(), key=lambda file: file.name == INDEX_FILE)
+    _move(index_last, home.dataset(summary.content_id))
+    dataset.content_id, dataset.constant_report = summary.content_id, summary.constant_report
+    _describe(dataset, summary.report, record.seconds)
+
+
+def _describe(dataset: Dataset, report: ImportReport, seconds: float) -> None:
+    dataset.report, dataset.studies, dataset.seconds = report, report.studies, seconds
+    dataset.vocabulary, dataset.synthetic = report.vocabulary, report.synthetic
 
 
 def _pretrain(
-    home: Home, database: Database, base: Base, folder: Path, on_progress: OnProgress
+    home: Home,
+    database: Database,
+    base: Base,
+    dataset_id: str,
+    workshop: Path,
+    on_progress: OnProgress,
 ) -> None:
     from trainer.pretrain import pretrain
 
-    with database.read() as db:
-        dataset_id = assets.get(db, Dataset, base.dataset).content_id
-    assert dataset_id is not None
-    base.summary = pretrain(home.dataset(dataset_id), base.settings, folder, on_progress)
-    _keep(folder, home.model(base.summary.content_id))
+    built, kind = workshop / "built", Record[BaseSummary]
+    built.mkdir(parents=True, exist_ok=True)
+    record = kind.find(workshop) or kind.make(
+        workshop,
+        lambda report: pretrain(home.dataset(dataset_id), base.settings, built, report),
+        on_progress,
+    )
+    began, model = time.perf_counter(), record.summary.content_id
+    _move(built.iterdir(), home.model(model))
     evaluator = Evaluator(home, dataset_id, PRESETS[base.preset].decoding)
-    measurement = evaluator.measure(base.summary.content_id, "val")
-    base.validation = measurement.evaluation
+    measurement = evaluator.measure(model, "val")
     with database.write() as db:
-        memo.save_measurement(db, base.summary.content_id, evaluator.method, "val", measurement)
+        memo.save_measurement(db, model, evaluator.method, "val", measurement)
+    base.summary, base.validation = record.summary, measurement.evaluation
+    base.seconds = record.seconds + time.perf_counter() - began
 
 
-def _keep(built: Path, target: Path) -> None:
-    """The target is named by its content, so one that is already there will do."""
-    target.parent.mkdir(exist_ok=True)
-    try:
-        built.rename(target)
-    except OSError:
-        if not target.is_dir():
-            raise
+def _move(files: Iterable[Path], folder: Path) -> None:
+    """File by file, so it can be done again, and it mends a damaged copy of the same content."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in list(files):
+        if file.exists() and not file.name.startswith("."):
+            file.replace(folder / file.name)
 
 
 def main(root: str, kind: str, name: str) -> None:
     when_parent_ends(lambda: os._exit(1))
-    home, began = Home(Path(root)), time.perf_counter()
+    home = Home(Path(root))
     database = Database(home.database)
     with database.read() as db:
         asset = assets.get(db, Dataset, name) if kind == "dataset" else assets.get(db, Base, name)
     on_progress = ProgressWriter(home.progress(kind, name))
     on_progress(Progress("loading", 0, 1))
-    try:
-        with tempfile.TemporaryDirectory(dir=home.scratch) as folder:
-            if isinstance(asset, Dataset):
-                _import(home, asset, Path(folder), on_progress)
+    workshop = None
+    with ExitStack() as held:
+        try:
+            if isinstance(asset, Base):
+                with database.read() as db:
+                    dataset_id = assets.get_finished(db, Dataset, asset.dataset).content_id
+                assert dataset_id is not None
+                workshop = home.workshop("base", dataset_id, asdict(asset.settings))
+                held.enter_context(home.sole_use(workshop))
+                _pretrain(home, database, asset, dataset_id, workshop, on_progress)
+            elif asset.dry_run:
+                _dry_run(home, asset, on_progress)
             else:
-                _pretrain(home, database, asset, Path(folder), on_progress)
-        asset.status, asset.seconds = "finished", time.perf_counter() - began
-    except Exception as error:
-        traceback.print_exc()
-        asset.status, asset.error = "failed", describe_failure(error)
-    with database.write() as db:
-        assets.save(db, asset)
+                workshop = home.workshop("dataset", name)
+                held.enter_context(home.sole_use(workshop))
+                _import(home, asset, workshop, on_progress)
+            asset.status = "finished"
+        except Exception as error:
+            traceback.print_exc()
+            asset.status, asset.error = "failed", describe_failure(error)
+        with database.write() as db:
+            assets.save(db, asset)
+        if workshop and asset.status == "finished":
+            # The record goes first. Left alone, it would answer for a model that was deleted.
+            Record.path(workshop).unlink(missing_ok=True)
+            shutil.rmtree(workshop)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,34 @@
 """Datasets, bases and the machine: what searches are made from and run on."""
 
 from datetime import datetime
+from pathlib import Path
+from typing import Literal
 
-from search_service.schemas.requests import PresetName
+from pydantic import Field
+
+from search_service.schemas.requests import Body, Name, Overrides, PresetName
 from search_service.schemas.searches import Activity, Document, Status
+from trainer.data.report import ImportReport, Reason
 from trainer.results import BaseSummary, ConstantReport, Evaluation, Split
 from trainer.settings import DataSettings, PretrainSettings
+
+
+class DatasetRequest(Body):
+    name: Name
+    path: Path
+    """A folder, or an annotation, manifest, table or archive, on the server."""
+    images: Path | None = None
+    """The folder of images, if they are not where the layout keeps them."""
+    reports: Path | None = None
+    """MIMIC-CXR's report files, as a folder or a zip archive, if they are not in `path`."""
+    preset: PresetName = "small"
+    sections: Literal["both", "findings", "impression"] | None = None
+    punctuation: Literal["keep", "strip"] | None = None
+    min_word_count: int | None = None
+    split_seed: int | None = None
+    recipe: Overrides = Field(default_factory=dict)
+    dry_run: bool = False
+    """Read every report and image and give `report`, but extract no features and keep nothing."""
 
 
 class Asset(Document):
@@ -21,12 +44,24 @@ class Asset(Document):
 class Dataset(Asset):
     path: str
     images: str | None
+    reports: str | None = None
+    data_folders: tuple[Path, ...] | None = None
+    """The only folders from which it may read. None stands for every path."""
+    dry_run: bool = False
     settings: DataSettings
     content_id: str | None = None
     studies: dict[Split, int] | None = None
     vocabulary: int | None = None
     synthetic: bool = False
     constant_report: ConstantReport | None = None
+    report: ImportReport | None = None
+    """What it kept and left out."""
+
+
+class LeftOutStudy(Document):
+    study: str
+    reason: Reason
+    detail: str
 
 
 class Base(Asset):

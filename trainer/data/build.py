@@ -1,74 +1,72 @@
-"""Importing: from an annotation file and its images to a dataset's folder."""
+"""Importing: from a source in any known layout to a dataset's folder."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from trainer.data.dataset import Dataset
-from trainer.data.features import write_features
-from trainer.data.sources import SPLITS, Study, read_studies
+from trainer.data.extraction import Extraction
+from trainer.data.listing import Source
+from trainer.data.provenance import write_images, write_left_out
+from trainer.data.report import ImportSummary
+from trainer.data.screening import Candidates, Selection
 from trainer.data.studies import Index, StoredStudy
-from trainer.data.text import build_vocabulary, tokenise
 from trainer.evaluation import Tokens, corpus_metrics, measure_with_image_gain
 from trainer.files import fingerprint
-from trainer.results import ConstantReport, DatasetSummary, Evaluation, OnProgress, Progress, Split
+from trainer.reach import ANYWHERE, Reach
+from trainer.results import ConstantReport, Evaluation, OnProgress, Progress, Split
 from trainer.settings import DataSettings
 
 # Per round: how many training reports take part, and on how many validation studies at most.
-_CONSTANT_ROUNDS = ((2000, 32), (400, 150), (40, None))
+_CONSTANT_ROUNDS = ((2000, 32), (400, 150), (40, 2500))
 
 
 def build_dataset(
-    path: Path, images: Path | None, settings: DataSettings, folder: Path, on_progress: OnProgress
-) -> DatasetSummary:
-    """Fill the empty `folder`, which may be moved afterwards."""
-    studies = read_studies(path, images)
-    stored = [
-        StoredStudy(
-            study.id,
-            study.split,
-            " ".join(tokenise(study.report, settings.punctuation)),
-            [str(image) for image in study.images],
-        )
-        for study in studies
-    ]
-    training_reports = [study.report for study in stored if study.split == "train"]
-    vocabulary = build_vocabulary(training_reports, settings.min_word_count)
+    path: Path,
+    images: Path | None,
+    settings: DataSettings,
+    folder: Path,
+    on_progress: OnProgress,
+    *,
+    reports: Path | None = None,
+    reach: Reach = ANYWHERE,
+) -> ImportSummary:
+    """Fill `folder`, which may be moved afterwards. An interrupted import there goes on."""
+    source = Source(path.absolute(), images and images.absolute(), reports, reach)
+    candidates = Candidates(source, settings, on_progress)
+    extraction = Extraction(candidates, folder, on_progress)
+    selection = candidates.select(extraction.extract())
+    extraction.assemble(selection.kept)
 
-    folder.mkdir(parents=True, exist_ok=True)
-    views = [study.images for study in studies]
-    write_features(views, len(training_reports), settings, folder, on_progress)
-    index = Index(_content_id(studies, stored, settings), settings, vocabulary, stored)
+    stored = [StoredStudy(each.study.id, each.split, each.study.report) for each in selection.kept]
+    index = Index(_content_id(selection, settings), settings, selection.vocabulary, stored)
+    constant_report = _best_constant_report(Dataset(folder, index), on_progress)
+    # Held-out studies first, since theirs are the images that people look up.
+    write_images(folder, ((each.study.id, each.paths) for each in reversed(selection.kept)))
+    write_left_out(folder, selection.left_out)
     index.save(folder)
-
-    dataset = Dataset(folder, index)
-    return DatasetSummary(
+    extraction.finish()
+    report = selection.report
+    return ImportSummary(
         content_id=index.content_id,
-        studies={split: len(dataset.splits[split]) for split in SPLITS},
-        vocabulary=len(vocabulary),
-        synthetic=any(study.synthetic for study in studies),
-        constant_report=_best_constant_report(dataset, on_progress),
+        studies=report.studies,
+        vocabulary=report.vocabulary,
+        synthetic=report.synthetic,
+        constant_report=constant_report,
+        report=report,
     )
 
 
-def _content_id(
-    studies: Sequence[Study], stored: Sequence[StoredStudy], settings: DataSettings
-) -> str:
-    content = [
-        (
-            study.id,
-            study.split,
-            study.synthetic,
-            tokenised.report,
-            [hashlib.sha256(image.read_bytes()).hexdigest() for image in study.images],
-        )
-        for study, tokenised in zip(studies, stored, strict=True)
-    ]
-    return fingerprint([asdict(settings), content])
+def _content_id(selection: Selection, settings: DataSettings) -> str:
+    """By pictures and words, so neither paths nor file formats matter."""
+    content = hashlib.sha256()
+    for each in selection.kept:
+        study = each.study.id, each.split, each.study.report, each.seen.digests
+        content.update(fingerprint(study).encode())
+    return fingerprint([asdict(settings), selection.report.synthetic, content.hexdigest()])
 
 
 def _best_constant_report(dataset: Dataset, on_progress: OnProgress) -> ConstantReport:

@@ -1,105 +1,101 @@
-"""From a study's images to its regional features, computed once and kept on disk."""
+"""From a study's images to its regional features."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from PIL import Image
+from numpy.typing import NDArray
 from torch import Tensor
 
+from trainer.data.images import ImageFile, Pixels, read_xray
 from trainer.errors import InputError
 from trainer.hardware import autocast, default_device, has_bf16
-from trainer.results import OnProgress, Progress
 from trainer.settings import DataSettings
 
-FEATURES_FILE = "features.npy"
-STATISTICS_FILE = "feature_statistics.npy"
-
-_IMAGE_SIDE = 224
-_PATCH_SIDE = 16
-_VIEWS = 2
-_STUDIES_PER_BATCH = 4
-# Keeps a channel that barely varies in training from being blown up.
-_MIN_SPREAD = 1e-2
-
+Features = NDArray[np.float16]
+"""[studies, regions, channels]"""
+Statistics = NDArray[np.float64]
+"""[2, channels]: means and spreads."""
 Backbone = Callable[[Tensor], Tensor]
 """From grey images [B, 1, side, side] in 0..1 to feature maps [B, channels, regions, regions]."""
 
-
-def write_features(
-    views: Sequence[Sequence[Path]],
-    training_studies: int,
-    settings: DataSettings,
-    folder: Path,
-    on_progress: OnProgress,
-) -> None:
-    """Write [studies, regions, channels], standardised per channel over the first studies."""
-    backbone = _load_backbone(settings)
-    channels = _VIEWS * backbone(torch.zeros(1, 1, _IMAGE_SIDE, _IMAGE_SIDE)).shape[1]
-    shape = (len(views), settings.regions**2, channels)
-    features = np.lib.format.open_memmap(folder / FEATURES_FILE, "w+", np.float16, shape)
-    batches = [slice(i, i + _STUDIES_PER_BATCH) for i in range(0, len(views), _STUDIES_PER_BATCH)]
-    for batch in batches:
-        features[batch] = _extract(backbone, views[batch]).numpy()
-        on_progress(Progress("features", min(batch.stop, len(views)), len(views)))
-
-    moments = np.zeros((2, channels))
-    for study in features[:training_studies]:
-        values = study.astype(np.float64)
-        moments += values.mean(0), (values**2).mean(0)
-    mean, mean_square = moments / training_studies
-    spread = np.sqrt(np.maximum(mean_square - mean**2, _MIN_SPREAD**2))
-    np.save(folder / STATISTICS_FILE, np.stack([mean, spread]))
-    for batch in batches:
-        features[batch] = (features[batch] - mean) / spread
-    features.flush()
+_PATCH_SIDE = 16
+_VIEWS = 2
+_STUDIES_PER_BATCH = 4
 
 
-def read_image(path: Path) -> Tensor:
-    """Grey [1, side, side] in 0..1."""
-    try:
-        with Image.open(path) as image:
-            white = 2**16 - 1 if image.mode.startswith("I") else 2**8 - 1
-            grey = image.convert("F").resize((_IMAGE_SIDE,) * 2, Image.Resampling.BILINEAR)
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"cannot read the image {path}: {error}") from None
-    return torch.from_numpy(np.asarray(grey) / white).unsqueeze(0)
+def study_features(
+    studies: Sequence[Sequence[ImageFile]], settings: DataSettings, statistics: Statistics
+) -> Tensor:
+    """The rows that an import would store, for studies of one image, or a frontal and a lateral."""
+    if not studies or not all(1 <= len(files) <= _VIEWS for files in studies):
+        raise InputError("a study needs one image, or a frontal and then a lateral one")
+    pixels = [[read_xray(file, settings.image_side).pixels for file in files] for files in studies]
+    return torch.from_numpy(standardised(raw_features(pixels, settings), statistics))
 
 
-def _extract(backbone: Backbone, views: Sequence[Sequence[Path]]) -> Tensor:
-    """The first two views of each study, side by side along channels. A single one counts twice."""
-    images = [read_image(paths[view % len(paths)]) for paths in views for view in range(_VIEWS)]
-    maps = backbone(torch.stack(images))
-    return maps.reshape(len(views), _VIEWS * maps.shape[1], -1).mT
+def raw_features(studies: Sequence[Sequence[Pixels]], settings: DataSettings) -> Features:
+    """A study's two views lie side by side along channels. A single one counts twice."""
+    backbone = _load_backbone(settings.backbone, settings.image_side, settings.regions)
+    rows = []
+    for start in range(0, len(studies), _STUDIES_PER_BATCH):
+        batch = studies[start : start + _STUDIES_PER_BATCH]
+        images = np.stack([views[view % len(views)] for views in batch for view in range(_VIEWS)])
+        maps = backbone(torch.from_numpy(images).unsqueeze(1))
+        rows.append(maps.reshape(len(batch), _VIEWS * maps.shape[1], -1).mT.half())
+    features = torch.cat(rows).contiguous()
+    if not features.isfinite().all():
+        raise InputError(f"the backbone {settings.backbone!r} gives values too large for 16 bits")
+    return features.numpy()
 
 
-def _load_backbone(settings: DataSettings) -> Backbone:
-    side = settings.regions
-    if settings.backbone == "patches":
+def standardised(features: Features, statistics: Statistics) -> Features:
+    mean, spread = statistics
+    # Study by study, since the arithmetic takes four times the room of its result.
+    return np.stack([((study - mean) / spread).astype(np.float16) for study in features])
+
+
+@lru_cache(maxsize=1)
+def _load_backbone(name: str, image_side: int, regions: int) -> Backbone:
+    if name == "patches":
         return lambda images: F.pixel_unshuffle(
-            F.adaptive_avg_pool2d(images, side * _PATCH_SIDE), _PATCH_SIDE
+            F.adaptive_avg_pool2d(images, regions * _PATCH_SIDE), _PATCH_SIDE
         )
-
-    import timm  # takes seconds, and only importing a dataset needs it
-
-    device = default_device()
     try:
-        network = timm.create_model(
-            settings.backbone.removeprefix("timm/"), pretrained=True, features_only=True
-        )
+        return _timm_backbone(name.removeprefix("timm/"), image_side, regions)
     except Exception as error:  # timm and the hub's client share no base class
-        raise InputError(f"cannot load the backbone {settings.backbone!r}: {error}") from error
-    network.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    config = timm.data.resolve_model_data_config(network)  # type: ignore[attr-defined,no-untyped-call]
-    mean, spread = (torch.tensor(config[key]).view(3, 1, 1).to(device) for key in ("mean", "std"))
+        raise InputError(f"cannot load the backbone {name!r}: {error}") from error
+
+
+def _timm_backbone(name: str, image_side: int, regions: int) -> Backbone:
+    import timm  # takes seconds
+    from timm.models import get_pretrained_cfg
+
+    device, known = default_device(), get_pretrained_cfg(name)
+    if known is None:
+        raise InputError("timm has no pretrained model of that name")
+    # A transformer is built for one size of image, and norms its last map apart from its blocks.
+    is_transformer = known.fixed_input_size
+    options: dict[str, Any] = (
+        {"img_size": image_side} if is_transformer else {"features_only": True}
+    )
+    network: Any = timm.create_model(name, pretrained=True, **options)
+    network.eval().to(device, memory_format=torch.channels_last)
+    mean, spread = (torch.tensor(rgb).view(3, 1, 1).to(device) for rgb in (known.mean, known.std))
+    maps_of = (
+        partial(network.forward_intermediates, indices=1, norm=True, intermediates_only=True)
+        if is_transformer
+        else network
+    )
 
     @torch.no_grad()
     def backbone(images: Tensor) -> Tensor:
         colour = (images.to(device) - mean) / spread
         with autocast(device, "bf16" if has_bf16(device) else "fp32"):
-            maps = network(colour.contiguous(memory_format=torch.channels_last))[-1]
-        return F.adaptive_avg_pool2d(maps.float(), side).cpu()
+            maps = maps_of(colour.contiguous(memory_format=torch.channels_last))[-1]
+        return F.adaptive_avg_pool2d(maps.float(), regions).cpu()
 
     return backbone

@@ -4,22 +4,26 @@ import json
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 from trainer.errors import InputError
 from trainer.files import write_json
 from trainer.results import Split
 from trainer.settings import DataSettings
 
-_INDEX_FILE = "index.json"
+SPLITS: tuple[Split, ...] = get_args(Split)
+FEATURES_FILE = "features.npy"
+STATISTICS_FILE = "feature_statistics.npy"
+"""[2, channels]: each channel's mean and spread over the training studies."""
+INDEX_FILE = "index.json"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class StoredStudy:
     id: str
     split: Split
     report: str
     """Tokenised, and whole: neither cut to a length nor with rare words replaced."""
-    images: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +35,12 @@ class Index:
     """In the order of the features' rows."""
 
     def save(self, folder: Path) -> None:
-        write_json(folder / _INDEX_FILE, asdict(self))
+        write_json(folder / INDEX_FILE, asdict(self))
 
 
 def read_index(folder: Path) -> Index:
     """The same object for as long as the file stays the same."""
-    file = folder / _INDEX_FILE
+    file = folder / INDEX_FILE
     if not file.is_file():
         raise InputError(f"there is no dataset in {folder}")
     status = file.stat()
@@ -50,13 +54,5 @@ def _read_index(file: Path, _version: tuple[int, int]) -> Index:
         stored["content_id"],
         DataSettings(**stored["settings"]),
         stored["vocabulary"],
-        [StoredStudy(**study) for study in stored["studies"]],
+        [StoredStudy(study["id"], study["split"], study["report"]) for study in stored["studies"]],
     )
-
-
-def study_images(dataset_folder: Path, study_id: str) -> tuple[Path, ...]:
-    """Where the study's images were when it was imported. A dataset holds no copy of them."""
-    for study in read_index(dataset_folder).studies:
-        if study.id == study_id:
-            return tuple(map(Path, study.images))
-    raise InputError(f"the dataset has no study {study_id!r}")

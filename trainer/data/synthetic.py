@@ -11,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from trainer.data.sources import ANNOTATION_FILE, IMAGE_FOLDER, SPLITS
+from trainer.data.layouts.r2gen import ANNOTATION_FILE
+from trainer.data.listing import IMAGE_FOLDER
+from trainer.data.studies import SPLITS
 from trainer.errors import InputError
 from trainer.files import write_json
 
@@ -168,4 +170,5 @@ def _lateral(findings: Findings, canvas: _Canvas) -> Picture:
 def _expose(picture: Picture, random: np.random.Generator) -> Image.Image:
     grain = 0.012 * random.standard_normal(picture.shape, dtype=np.float32)
     exposed = 0.04 + picture * random.uniform(1.0, 1.15) + grain
+    exposed[4:10, 4:7] = 1  # The side marker: lead, and so the brightest thing in every picture.
     return Image.fromarray((255 * exposed.clip(0, 1)).astype(np.uint8))

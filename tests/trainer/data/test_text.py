@@ -1,0 +1,50 @@
+import pytest
+
+from trainer.data.sections import from_headers
+from trainer.data.text import tokenise
+
+
+@pytest.mark.parametrize(
+    ("report", "words"),
+    [
+        ("Lungs clear.  No effusion", "lungs clear . no effusion ."),
+        ("1. Clear lungs.. 2. X-ray, (stable).", "clear lungs . x-ray stable ."),
+        ("Fracture of rib 7. None.\r\nXXXX seen.", "fracture of rib 7 . none . xxxx seen ."),
+        ("A 1.5\u00a0cm nodule.", "a 15 cm nodule ."),
+        ("<b>Clear</b> lungs.<BR/>Nodule <5 mm <end>", "clear lungs . nodule 5 mm ."),
+    ],
+)
+def test_tokenising(report, words):
+    assert tokenise(report, "keep") == words.split()
+    assert tokenise(report, "strip") == words.replace(".", "").split()
+
+
+@pytest.mark.parametrize(
+    ("report", "findings", "impression"),
+    [
+        (" HISTORY: Cough.\n FINDINGS:\n\n A\n b.\n IMPRESSION: C\n", "A b.", "C."),
+        ("COMPARISON: None FINDINGS: A. Impression: C. NOTIFICATION: Dr. ___", "A.", "C."),
+        (" FINDINGS: A.\r\n CONCLUSION: C.\r\n ATTESTATION: I agree.", "A.", "C."),
+        (
+            " FINDINGS:\n LUNGS: A.\n HEART: B as on CT: big.",
+            "LUNGS: A. HEART: B as on CT: big.",
+            "",
+        ),
+        (" IMPRESSION:\n AP CHEST COMPARED TO ___:\n C.", "", "AP CHEST COMPARED TO ___: C."),
+        (
+            " WET READ:\n IMPRESSION: X.\n   FINAL REPORT\n IMPRESSION: C.\n IMPRESSION: D.",
+            "",
+            "C. D.",
+        ),
+        (" FINDINGS:\n COMPARISON: None.\n NOTIFICATION OF FINDINGS: X.", "", ""),
+        ("Portable chest, with these findings: none.", "", ""),
+    ],
+)
+def test_sections_are_cut_out_by_their_headers(report, findings, impression):
+    assert from_headers(report, "findings") == findings
+    assert from_headers(report, "impression") == impression
+    assert from_headers(report, "both") == f"{impression} {findings}".strip()
+
+
+def test_a_section_with_both_names_counts_once():
+    assert from_headers(" FINDINGS AND IMPRESSION: A.", "both") == "A."

@@ -1,0 +1,123 @@
+"""Studies as a source lists them, before any image is opened."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PureWindowsPath
+
+from trainer.data.images import View
+from trainer.data.report import LeftOut
+from trainer.data.tables import plain_name
+from trainer.errors import InputError
+from trainer.reach import ANYWHERE, OutOfReachError, Reach
+from trainer.results import Split
+
+Placement = Callable[[str], Path]
+"""From a name in a source to where its file would be."""
+
+IMAGE_FOLDER = "images"
+
+_SPLIT_NAMES: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validate", "validation", "dev"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_PROBED_NAMES = 200
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
+_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+e\+\d+")
+
+
+@dataclass(frozen=True, slots=True)
+class ListedImage:
+    path: Path
+    view: View | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    id: str
+    report: str
+    images: tuple[ListedImage, ...]
+    patient: str | None = None
+    """Without one, the study is a patient of its own."""
+    split: Split | None = None
+
+
+@dataclass
+class Listing:
+    studies: list[Study] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    synthetic: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    images: Path | None = None
+    reports: Path | None = None
+    reach: Reach = ANYWHERE
+
+    def has(self, path: Path) -> bool:
+        """For trying places. What is out of reach counts as absent, whether or not it is."""
+        try:
+            return os.path.exists(self.reach.admit(path))  # noqa: PTH110 (it never raises)
+        except OutOfReachError:
+            return False
+
+    def entries(self, folder: Path) -> list[Path]:
+        """Without hidden files, such as the `._` twins that macOS leaves."""
+        try:
+            entries = self.reach.admit(folder).iterdir()
+            return sorted(entry for entry in entries if not entry.name.startswith("."))
+        except OSError as error:
+            raise InputError(f"cannot read the folder {folder}: {error.strerror}") from None
+
+    def best_placement(self, placements: Iterable[Placement], names: Sequence[str]) -> Placement:
+        """The first that finds the most files. One serves a whole source, so none are mixed."""
+        placements = list(placements)
+        # A source of which little was downloaded may have no file among the sample.
+        for probed in (names[:: len(names) // _PROBED_NAMES + 1], names):
+            found = [sum(self.has(place(name)) for name in probed) for place in placements]
+            if any(found):
+                return placements[found.index(max(found))]
+        return placements[0]
+
+    def place_written_paths(self, file: Path, names: Sequence[str]) -> Placement:
+        """For the paths in a file, which lead from its folder or `images` there, unless given."""
+        folders = [self.images] if self.images else [file.parent / IMAGE_FOLDER, file.parent]
+        on_a_drive = next((name for name in names if _is_on_a_drive(name)), "")
+        depths = range(1, max(2, len(PureWindowsPath(on_a_drive).parts)))
+        placements = (partial(_written, folder, depth) for depth in depths for folder in folders)
+        return self.best_placement(placements, names)
+
+
+def _is_on_a_drive(name: str) -> bool:
+    return name[1:3] in (":\\", ":/") or name.startswith("\\\\")
+
+
+def _written(folder: Path, dropped: int, name: str) -> Path:
+    """A path on a Windows drive loses its first parts, which are another machine's."""
+    if _is_on_a_drive(name):
+        return folder.joinpath(*PureWindowsPath(name).parts[dropped:])
+    return folder / name.replace("\\", "/")
+
+
+def split_named(name: str) -> Split | None:
+    return _SPLIT_NAMES.get(plain_name(name))
+
+
+def required_split(name: str, line: int) -> Split:
+    if split := split_named(name):
+        return split
+    raise InputError(f"line {line}: split must be train, val or test, not {name[:40]!r}")
+
+
+def identifier(cell: str) -> str:
+    """One spelling for what spreadsheets spell in several: `007`, `7` and `7.0`; `P1` and `p1`."""
+    cell = cell.strip().lower()
+    if _ROUNDED_NUMBER.fullmatch(cell):
+        raise InputError(f"a spreadsheet has rounded the id {cell!r}. Save its column as text")
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell
