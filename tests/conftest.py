@@ -42,10 +42,7 @@ def server(tmp_path_factory, phantom_files):
     """Shared by the tests. It has a synthetic dataset and a base, both named `phantoms`."""
     running = Server(tmp_path_factory.mktemp("home"), cpus=2).start()
     try:
-        running.post("/datasets", name="phantoms", path=str(phantom_files), preset="demo")
-        assert running.wait_for("/datasets/phantoms")["error"] is None
-        running.post("/bases", name="phantoms", dataset="phantoms")
-        assert running.wait_for("/bases/phantoms")["error"] is None
+        running.add_phantoms(phantom_files)
         yield running
     finally:
         running.stop()

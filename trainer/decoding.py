@@ -1,55 +1,29 @@
-"""Writing reports word by word: greedily, by sampling, along given words, or with a beam.
+"""Choosing words: greedily, by sampling, or with a beam.
 
 Shapes: B studies, S slots per study, R = B * S reports in study order, T words, V vocabulary.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from trainer.data.text import END
-from trainer.models.interface import Memory, ReportModel
-
-# Finished reports leave the grid once that shrinks it to this share: each repacking copies.
-_REPACK_SHARE = 0.85
-# In an emptier grid, padding costs more than giving each report a copy of its study's memory.
-_MIN_GRID_FILL = 0.65
-# A GPU waits whenever the host asks what has finished, so there the host seldom asks.
-_GPU_WORDS_PER_CHECK = 16
-
-Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
-"""From some reports' outputs, their row numbers and their words so far, to their next words."""
+from trainer.hardware import autocast, resolve_precision
+from trainer.models.interface import Dropout, Memory, ReportModel
+from trainer.rollout import REPACK_SHARE, Rollout, take_studies, time_to_check, unroll
+from trainer.settings import Decoding, Recipe
 
 
-@dataclass(frozen=True)
-class Rollout:
-    tokens: Tensor
-    """[R, T]. From its end on, a report holds the end token."""
-    outputs: list[Tensor]
-    """Per position, the model's outputs for the rows that were still on the grid."""
-    rows: list[Tensor]
-
-    def log_probabilities(self, model: ReportModel, temperature: float = 1.0) -> Tensor:
-        """[R, T]: of each word and of the end token, then zeros. One product serves all words."""
-        count, limit = self.tokens.shape
-        cells = torch.cat([rows * limit + position for position, rows in enumerate(self.rows)])
-        scored = scored_positions(self.tokens).flatten()[cells].nonzero().squeeze(1)
-        cells, outputs = cells[scored], torch.cat(self.outputs).index_select(0, scored)
-        logits = model.logits(outputs) / temperature
-        values = -F.cross_entropy(logits, self.tokens.flatten()[cells], reduction="none")
-        return values.new_zeros(count * limit).index_copy(0, cells, values).view(count, limit)
-
-
-def lengths(tokens: Tensor) -> Tensor:
-    return (tokens != END).sum(-1)
-
-
-def scored_positions(tokens: Tensor) -> Tensor:
-    """Where a report has a word or its end token. Unscored, ending could not be learnt."""
-    return torch.arange(tokens.shape[1], device=tokens.device) <= lengths(tokens).unsqueeze(1)
+@torch.inference_mode()
+def write(model: ReportModel, features: Tensor, max_length: int, decoding: Decoding) -> Tensor:
+    """Tokens [B, T] for features [B, regions, channels], in the precision of pretraining."""
+    settings, penalty = model.settings, decoding.repetition_penalty
+    with autocast(
+        model.device, resolve_precision(settings.precision, model.device, settings.width)
+    ):
+        memory = model.encode(features)
+        if decoding.beam == 1:
+            return greedy(model, memory, max_length, penalty)
+        return beam_search(model, memory, max_length, penalty, decoding.beam)
 
 
 def penalise_repeats(scores: Tensor, written: Tensor) -> Tensor:
@@ -66,41 +40,44 @@ def penalise_repeats(scores: Tensor, written: Tensor) -> Tensor:
 @torch.no_grad()
 def greedy(model: ReportModel, memory: Memory, max_length: int, penalty: bool) -> Tensor:
     """Tokens [B, T]."""
+    predict = model.predictor()
 
     def choose(outputs: Tensor, _rows: Tensor, written: Tensor) -> Tensor:
-        logits = model.logits(outputs)
-        return (penalise_repeats(logits, written) if penalty else logits).argmax(1)
+        return _likeliest(predict(outputs), written, penalty)
 
-    return _unroll(model, memory, 1, max_length, choose, dropout=0.0).tokens
+    return unroll(model, memory, 1, max_length, choose).tokens
 
 
 def sample(
-    model: ReportModel,
-    memory: Memory,
-    samples: int,
-    max_length: int,
-    temperature: float = 1.0,
-    dropout: float = 0.0,
+    model: ReportModel, memory: Memory, recipe: Recipe, max_length: int, fixed_shape: bool = False
 ) -> Rollout:
+    """The recipe's samples of each study, and after them its greedy baseline if it has one.
+
+    A large decoder spends its time on reading its weights, so the baseline rides along cheaply.
+    """
+    device, predict = model.device, model.predictor(recipe.temperature)
+    with_greedy = recipe.baseline != "other-samples"
+    count, slots = len(memory[0]), recipe.samples + with_greedy
+    is_greedy = torch.arange(count * slots, device=device) % slots == recipe.samples
+    dropout: Dropout = recipe.dropout
+    if with_greedy and recipe.dropout:
+        dropout = recipe.dropout * ~is_greedy.view(count, slots, 1)
     # Drawn ahead, so that trials which share a seed share their luck however long reports run.
-    luck = torch.rand(len(memory[0]) * samples, max_length, device=model.device)
+    luck = torch.rand(max_length, count * slots, 1, device=device)
 
     def choose(outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
-        cumulative = (model.logits(outputs) / temperature).softmax(1).cumsum(1)
-        drawn = luck[rows, written.shape[1]].unsqueeze(1) * cumulative[:, -1:]
+        logits = predict(outputs)
+        cumulative = logits.softmax(1).cumsum_(1)
+        drawn = luck[written.shape[1]].index_select(0, rows) * cumulative[:, -1:]
         # The clamp keeps NaN from becoming an index; the loss then reports it.
-        return torch.searchsorted(cumulative, drawn).squeeze(1).clamp_(max=cumulative.shape[1] - 1)
+        words = torch.searchsorted(cumulative, drawn).squeeze(1).clamp_(max=logits.shape[1] - 1)
+        if not with_greedy:
+            return words
+        penalty = recipe.baseline == "greedy-with-penalty"
+        best = _likeliest(logits * recipe.temperature, written, penalty)
+        return torch.where(is_greedy[rows], best, words)
 
-    return _unroll(model, memory, samples, max_length, choose, dropout)
-
-
-def follow(model: ReportModel, memory: Memory, tokens: Tensor, dropout: float = 0.0) -> Rollout:
-    """Teacher forcing along tokens [R, T]."""
-
-    def choose(_outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
-        return tokens[rows, written.shape[1]]
-
-    return _unroll(model, memory, len(tokens) // len(memory[0]), tokens.shape[1], choose, dropout)
+    return unroll(model, memory, slots, max_length, choose, dropout, fixed_shape)
 
 
 @torch.no_grad()
@@ -109,7 +86,7 @@ def beam_search(
 ) -> Tensor:
     """Tokens [B, T] of the likeliest report found. A finished report stays in the beam."""
     device, count = model.device, len(memory[0])
-    step, state = model.decoder(), model.initial_state(memory, beam)
+    step, predict, state = model.decoder(), model.predictor(), model.initial_state(memory, beam)
     best = torch.full((count, max_length), END, device=device)
     studies = torch.arange(count, device=device)
     written = best.new_empty(count, beam, 0)
@@ -118,8 +95,8 @@ def beam_search(
     totals[:, 0] = 0
 
     for position in range(max_length):
-        outputs, state = step(memory, state, words)
-        scores = model.logits(outputs.flatten(0, 1)).log_softmax(1)
+        outputs, state = step(memory, state, words, 0.0)
+        scores = predict(outputs.flatten(0, 1)).log_softmax(1)
         if penalty:
             scores = penalise_repeats(scores, written.flatten(0, 1))
         vocabulary = scores.shape[1]
@@ -134,73 +111,20 @@ def beam_search(
         best[studies, : position + 1] = written[:, 0]
 
         # Totals only fall, so a study is settled once its best report has ended.
-        if _time_to_check(position, device):
+        if time_to_check(position, device):
             going = (words[:, 0] != END).nonzero().squeeze(1)
             if not len(going):
                 break
-            if len(going) <= _REPACK_SHARE * len(studies):
-                memory, state = _take_studies(memory, going), _take_studies(state, going)
-                studies, written, words, totals = _take_studies(
+            if len(going) <= REPACK_SHARE * len(studies):
+                memory, state = take_studies(memory, going), take_studies(state, going)
+                studies, written, words, totals = take_studies(
                     (studies, written, words, totals), going
                 )
     return best
 
 
-def _unroll(
-    model: ReportModel, memory: Memory, slots: int, max_length: int, choose: Choose, dropout: float
-) -> Rollout:
-    device, count = model.device, len(memory[0])
-    step, state = model.decoder(dropout), model.initial_state(memory, slots)
-    rollout = Rollout(torch.full((count * slots, max_length), END, device=device), [], [])
-    grid = torch.arange(count * slots, device=device).view(count, slots)
-    words = torch.full_like(grid, END)
-    going = torch.ones_like(grid, dtype=torch.bool)
-
-    for position in range(max_length):
-        outputs, state = step(memory, state, words)
-        outputs, rows = outputs.flatten(0, 1), grid.flatten()
-        rollout.outputs.append(outputs)
-        rollout.rows.append(rows)
-        with torch.no_grad():
-            chosen = choose(outputs, rows, rollout.tokens[rows, :position])
-        words = torch.where(going, chosen.view_as(grid), END)
-        going = words != END
-        rollout.tokens[rows, position] = words.flatten()
-
-        if _time_to_check(position, device):
-            unfinished = int(going.sum())
-            if not unfinished:
-                break
-            if unfinished <= _REPACK_SHARE * grid.numel():
-                cells = _pack(going)
-                if cells.numel() <= _REPACK_SHARE * grid.numel():
-                    memory = _take_studies(memory, cells[:, 0] // grid.shape[1])
-                    state = tuple(_take_cells(part, cells) for part in state)
-                    grid, words, going = (_take_cells(part, cells) for part in (grid, words, going))
-    return rollout
-
-
-def _pack(going: Tensor) -> Tensor:
-    """A grid of cells that holds every unfinished report, each line within one study."""
-    per_study = going.sum(1)
-    studies, slots = per_study.nonzero(), int(per_study.max())
-    if per_study.sum() < _MIN_GRID_FILL * len(studies) * slots:
-        return going.flatten().nonzero()
-    unfinished_first = going[studies[:, 0]].argsort(dim=1, descending=True, stable=True)
-    return studies * going.shape[1] + unfinished_first[:, :slots]
-
-
-def _time_to_check(position: int, device: torch.device) -> bool:
-    return device.type == "cpu" or (position + 1) % _GPU_WORDS_PER_CHECK == 0
-
-
-def _take_studies(parts: tuple[Tensor, ...], studies: Tensor) -> tuple[Tensor, ...]:
-    return tuple(part.index_select(0, studies) for part in parts)
-
-
-def _take_cells(part: Tensor, cells: Tensor) -> Tensor:
-    """A new grid from the old one's cells, which are numbered row by row."""
-    return part.flatten(0, 1).index_select(0, cells.flatten()).view(*cells.shape, *part.shape[2:])
+def _likeliest(logits: Tensor, written: Tensor, penalty: bool) -> Tensor:
+    return (penalise_repeats(logits, written) if penalty else logits).argmax(1)
 
 
 def _take_slots(part: Tensor, slots: Tensor) -> Tensor:

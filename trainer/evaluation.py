@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trainer.data.dataset import Dataset, DatasetSplit, load_dataset
 from trainer.data.text import END
-from trainer.decoding import beam_search, greedy
+from trainer.decoding import write
 from trainer.errors import InputError
 from trainer.models.checkpoint import Checkpoint
 from trainer.models.interface import ReportModel
@@ -45,19 +45,12 @@ def load_checkpoint(dataset: Dataset, folder: Path) -> Checkpoint:
     return checkpoint
 
 
-@torch.inference_mode()
 def write_reports(
     model: ReportModel, studies: DatasetSplit, max_length: int, decoding: Decoding
 ) -> Tokens:
-    """One report per study [N, T], in fp32 whatever the precision of training."""
-    penalty, written = decoding.repetition_penalty, []
-    for batch in studies.inference_batches():
-        memory = model.encode(studies.features(batch))
-        if decoding.beam == 1:
-            written.append(greedy(model, memory, max_length, penalty))
-        else:
-            written.append(beam_search(model, memory, max_length, penalty, decoding.beam))
-    return torch.cat(written).cpu().numpy()
+    """One report per study [N, T]."""
+    batches = map(studies.features, studies.inference_batches())
+    return torch.cat([write(model, batch, max_length, decoding) for batch in batches]).cpu().numpy()
 
 
 def measure(studies: DatasetSplit, tokens: Tokens) -> Evaluation:

@@ -1,10 +1,12 @@
 """Choosing the device and the precision, and keeping a run's randomness to itself."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+import numpy as np
 import torch
+from torch import Tensor
 
 from trainer.settings import Precision
 
@@ -32,7 +34,8 @@ def resolve_precision(
 
 
 def autocast(device: torch.device, precision: Literal["fp32", "bf16"]) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16")
+    # A CUDA graph cannot use autocast's cache of weights, and the large ones are cast once anyway.
+    return torch.autocast(device.type, torch.bfloat16, precision == "bf16", cache_enabled=False)
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:
@@ -43,8 +46,28 @@ def compute_dtype(device: torch.device) -> torch.dtype:
 
 
 @contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch for the block, and give the caller's generators back afterwards."""
+def seeded(seed: int | tuple[int, ...], device: torch.device) -> Iterator[None]:
+    """Seed torch for the block, and give the caller's generators back afterwards.
+
+    Training seeds every step by its number, so resuming needs no generator's state.
+    """
+    mixed = int(np.random.SeedSequence(seed).generate_state(1)[0])
     with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(mixed)
+        if device.type == "cuda":
+            torch.cuda.manual_seed(mixed)
         yield
+
+
+def start_copy_to_host(tensor: Tensor) -> Callable[[], Tensor]:
+    """Returns a function that waits for the copy, and not for work that was queued after it."""
+    if tensor.is_cpu:
+        return lambda: tensor
+    copy, copied = tensor.to("cpu", non_blocking=True), torch.cuda.Event()
+    copied.record()
+
+    def wait() -> Tensor:
+        copied.synchronize()
+        return copy
+
+    return wait

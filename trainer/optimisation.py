@@ -1,7 +1,10 @@
 """What pretraining and SCST share: batches and the update."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,6 +22,13 @@ def batches(studies: int, batch_size: int, seed: int) -> Iterator[Tensor]:
         yield from order[: studies - studies % size].split(size)
 
 
+def numbered_batches(
+    studies: int, batch_size: int, seed: int, done: int, steps: int
+) -> Iterator[tuple[int, Tensor]]:
+    """The steps after the first `done`, counted from 1."""
+    return islice(enumerate(batches(studies, batch_size, seed), start=1), done, steps)
+
+
 def cosine(progress: float) -> float:
     """Falls from 1 to 0 as progress goes from 0 to 1."""
     return (1 + math.cos(math.pi * progress)) / 2
@@ -31,18 +41,38 @@ def finite(loss: float) -> float:
 
 
 class Optimiser:
-    """Adam on gradients that are clamped value by value."""
+    """AdamW on gradients that are clamped value by value."""
 
-    def __init__(self, model: ReportModel, gradient_clamp: float) -> None:
-        self._parameters = list(model.parameters())
-        self._adam = torch.optim.Adam(self._parameters, betas=(0.9, 0.98), fused=True)
-        self._clamp = gradient_clamp
+    def __init__(self, model: ReportModel, gradient_clamp: float, weight_decay: float = 0) -> None:
+        self._model, self._parameters, self._clamp = model, list(model.parameters()), gradient_clamp
+        matrices = [parameter for parameter in self._parameters if parameter.ndim == 2]
+        others = [parameter for parameter in self._parameters if parameter.ndim != 2]
+        groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0}]
+        self._adam = torch.optim.AdamW(
+            groups, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
+        )
 
     def step(self, loss: Tensor, learning_rate: float) -> float:
         loss.backward()
-        value = finite(loss.item())
         torch.nn.utils.clip_grad_value_(self._parameters, self._clamp, foreach=True)
-        self._adam.param_groups[0]["lr"] = learning_rate
+        for group in self._adam.param_groups:
+            group["lr"] = learning_rate
         self._adam.step()
         self._adam.zero_grad()
-        return value
+        # Read last, so that a GPU has the whole update queued before the host waits.
+        return finite(loss.item())
+
+    def state(self) -> dict[str, Tensor]:
+        """The model's parameters, and Adam's moments as `number:name`."""
+        moments = self._adam.state_dict()["state"]
+        flat = {f"{i}:{name}": value for i in moments for name, value in moments[i].items()}
+        return self._model.state_dict() | flat
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self._model.load_state_dict({name: state[name] for name in self._model.state_dict()})
+        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for key, value in state.items():
+            number, _, name = key.partition(":")
+            if name:
+                moments[int(number)][name] = value.clone()
+        self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})

@@ -1,6 +1,7 @@
 """Cross-entropy pretraining: the base that every trial of a search starts from."""
 
 import math
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
 
@@ -8,59 +9,94 @@ import torch
 from torch import Tensor
 
 from trainer.data.dataset import DatasetSplit, load_dataset
-from trainer.decoding import follow, scored_positions
 from trainer.evaluation import measure, write_reports
 from trainer.hardware import autocast, resolve_precision, seeded
 from trainer.models.checkpoint import Checkpoint, ModelSpec
 from trainer.models.interface import ReportModel
-from trainer.optimisation import Optimiser, batches, cosine, finite
+from trainer.models.layers import drop_channels
+from trainer.optimisation import Optimiser, cosine, finite, numbered_batches
 from trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
-from trainer.settings import Decoding, PretrainSettings
+from trainer.resume import ResumeFile
+from trainer.rollout import follow, scored_positions
+from trainer.settings import TRAINING_VERSION, Decoding, PretrainSettings
+
+
+@dataclass
+class _History:
+    steps: int = 0
+    losses_in_epoch: list[float] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)
+    """Like the two below, one per finished epoch."""
+    validation_losses: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
 
 
 def pretrain(
     dataset: Path, settings: PretrainSettings, folder: Path, on_progress: OnProgress
 ) -> BaseSummary:
-    """Train a new model, and write the epoch with the lowest validation loss into `folder`."""
+    """Train a new model, and write the epoch with the lowest validation loss into `folder`.
+
+    After an interruption, the same call goes on from what it last saved there.
+    """
     data = load_dataset(dataset)
     train, validation = data.splits["train"], data.splits["val"]
     spec = ModelSpec(settings, data.content_id, data.vocabulary, data.regions, data.channels)
     precision = resolve_precision(settings.precision, data.device, settings.width)
     steps_per_epoch = max(1, len(train) // settings.batch_size)
     steps = settings.epochs * steps_per_epoch
-    order = batches(len(train), settings.batch_size, settings.seed)
-    losses, loss_curve, validation_curve, lowest_loss = [], [], [], math.inf
 
     with seeded(settings.seed, data.device):
         model = spec.build().to(data.device)
-        optimiser = Optimiser(model, settings.gradient_clamp)
-        for step, studies in zip(range(1, steps + 1), order, strict=False):
-            targets = train.targets(studies, settings.max_length)
+    optimiser = Optimiser(model, settings.gradient_clamp, settings.weight_decay)
+    best, history = Checkpoint.of(spec, model), _History()
+    resume = ResumeFile(folder, [asdict(spec), TRAINING_VERSION])
+    if saved := resume.load():
+        notes, tensors = saved
+        optimiser.restore(tensors["optimiser"])
+        best, history = Checkpoint(spec, tensors["best"]), _History(**notes)
+
+    order = numbered_batches(len(train), settings.batch_size, settings.seed, history.steps, steps)
+    for step, studies in order:
+        targets = train.targets(studies, settings.max_length)
+        with seeded((settings.seed, step), data.device), autocast(data.device, precision):
+            features = drop_channels(train.features(studies), settings.channel_dropout)
+            loss = cross_entropy(model, features, targets, settings.dropout)
+        value = optimiser.step(loss, _learning_rate(settings, step, steps))
+        history.steps = step
+        history.losses_in_epoch.append(value)
+        if step % steps_per_epoch == 0:
             with autocast(data.device, precision):
-                loss = cross_entropy(model, train.features(studies), targets, settings.dropout)
-            losses.append(optimiser.step(loss, _learning_rate(settings, step, steps)))
-            on_progress(Progress("pretraining", step, steps, loss=losses[-1]))
-            if step % steps_per_epoch == 0:
-                loss_curve.append(CurvePoint(step, fmean(losses[-steps_per_epoch:])))
-                written = write_reports(model, validation, settings.max_length, Decoding())
-                validation_curve.append(CurvePoint(step, measure(validation, written).score))
-                # Not by Score: it swings between epochs, and favours early, nearly constant models.
-                if (held_out := validation_loss(model, validation, settings)) < lowest_loss:
-                    best, lowest_loss = Checkpoint.of(spec, model), held_out
+                _close_epoch(history, model, validation)
+            # Not by Score: it swings between epochs, and favours early, nearly constant models.
+            if history.validation_losses[-1] == min(history.validation_losses):
+                best = Checkpoint.of(spec, model)
+        if resume.is_due:
+            resume.save(vars(history), optimiser=optimiser.state(), best=best.parameters)
+        on_progress(Progress("pretraining", step, steps, loss=value))
 
     best.save(folder)
+    resume.remove()
+    epoch_ends = range(steps_per_epoch, steps + 1, steps_per_epoch)
     return BaseSummary(
         content_id=best.content_id(),
         parameters=sum(parameter.numel() for parameter in model.parameters()),
         precision=precision,
-        loss_curve=loss_curve,
-        validation_curve=validation_curve,
+        loss_curve=list(map(CurvePoint, epoch_ends, history.losses)),
+        validation_curve=list(map(CurvePoint, epoch_ends, history.scores)),
     )
 
 
 def cross_entropy(model: ReportModel, features: Tensor, targets: Tensor, dropout: float) -> Tensor:
     rollout = follow(model, model.encode(features, dropout), targets, dropout)
     return -rollout.log_probabilities(model).sum() / scored_positions(targets).sum()
+
+
+def _close_epoch(history: _History, model: ReportModel, validation: DatasetSplit) -> None:
+    history.losses.append(fmean(history.losses_in_epoch))
+    history.losses_in_epoch.clear()
+    history.validation_losses.append(validation_loss(model, validation, model.settings))
+    written = write_reports(model, validation, model.settings.max_length, Decoding())
+    history.scores.append(measure(validation, written).score)
 
 
 @torch.no_grad()

@@ -1,33 +1,27 @@
-"""Self-critical training with a weighted hybrid reward (Eq. 19-20 of Xu et al.): one trial.
-
-Shapes: B studies, S samples per study, K metrics.
-"""
+"""Self-critical training with a weighted hybrid reward: one trial."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
 from torch.optim.swa_utils import AveragedModel
 
 from trainer.data.dataset import DatasetSplit, load_dataset
-from trainer.decoding import Rollout, greedy, lengths, sample, scored_positions
-from trainer.errors import InputError, TrainingError
+from trainer.errors import TrainingError
 from trainer.evaluation import load_checkpoint, measure, write_reports
-from trainer.hardware import autocast, resolve_precision, seeded
+from trainer.hardware import seeded
 from trainer.metrics.names import METRICS
 from trainer.models.checkpoint import Checkpoint
-from trainer.models.interface import ReportModel
-from trainer.optimisation import Optimiser, batches, cosine
+from trainer.optimisation import Optimiser, batches, cosine, numbered_batches
 from trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
-from trainer.settings import Decoding, Recipe
-
-Floats = NDArray[np.float64]
+from trainer.resume import ResumeFile
+from trainer.reward import weight_vector
+from trainer.self_critic import Floats, SelfCritic
+from trainer.settings import TRAINING_VERSION, Decoding, Recipe
 
 _SPREAD_SEED = 0
 _SPREAD_STUDIES = 192
@@ -38,36 +32,12 @@ _MAX_CURVE_POINTS = 200
 _spreads: dict[tuple[str, Recipe], Floats] = {}
 
 
-@dataclass(frozen=True)
-class Attempts:
-    """Sampled reports, and how they scored."""
-
-    rollout: Rollout
-    rewards: Floats
-    """[B * S, K]"""
-    advantages: Floats
-    """[B * S, K]: rewards less their baseline."""
-
-
-class _Selection:
-    """Keeps the checkpoint with the best Score, and a collapsed one only for want of any other."""
-
-    def __init__(self, validation: DatasetSplit) -> None:
-        self.curve: list[CurvePoint] = []
-        self.best: Checkpoint
-        self._validation = validation
-        self._rank = (False, -math.inf)
-
-    def offer(self, step: int, checkpoint: Checkpoint) -> None:
-        if not all(value.isfinite().all() for value in checkpoint.parameters.values()):
-            raise TrainingError("the parameters are no longer finite: try a lower learning_rate")
-        studies, max_length = self._validation, checkpoint.spec.settings.max_length
-        model = checkpoint.model(studies.dataset.device)
-        evaluation = measure(studies, write_reports(model, studies, max_length, Decoding()))
-        self.curve.append(CurvePoint(step, evaluation.score))
-        rank = (not evaluation.collapsed, evaluation.score)
-        if rank > self._rank:
-            self.best, self._rank = checkpoint, rank
+@dataclass
+class _History:
+    rewards: list[float] = field(default_factory=list)
+    """Of each step so far."""
+    checkpoints: list[tuple[bool, float, int]] = field(default_factory=list)
+    """Whether it is sound, its Score and its step: a collapsed one ranks below all others."""
 
 
 def train_trial(
@@ -79,107 +49,94 @@ def train_trial(
     folder: Path,
     on_progress: OnProgress,
 ) -> TrainingSummary:
-    """Train from `base` and write the model into `folder`. Only the weights' ratios matter."""
-    shares = _shares(weights)
+    """Train from `base` and write the model into `folder`. Only the weights' ratios matter.
+
+    After an interruption, the same call goes on from what it last saved there.
+    """
+    shares = weight_vector(weights)
+    shares /= shares.sum()
     data = load_dataset(dataset)
-    train, start = data.splits["train"], load_checkpoint(data, base)
-    spec, max_length = start.spec, start.spec.settings.max_length
-    precision = resolve_precision(recipe.precision, data.device, spec.settings.width)
-    with autocast(data.device, precision):
-        spread = _advantage_spread(start, train, recipe)
+    train, best = data.splits["train"], load_checkpoint(data, base)
+    spec, base_id = best.spec, best.content_id()
+    if (base_id, recipe) not in _spreads:
+        _spreads[base_id, recipe] = _advantage_spread(best, train, recipe)
+    spread = _spreads[base_id, recipe]
     raw_weights = shares / spread if recipe.scale_advantages else shares
     raw_weights = raw_weights / raw_weights.sum()
 
-    model = start.model(data.device)
+    model, history = best.model(data.device), _History()
     optimiser, average = Optimiser(model, recipe.gradient_clamp), AveragedModel(model)
-    selection, rewards = _Selection(data.splits["val"]), []
-    order = islice(batches(len(train), recipe.batch_size, seed), recipe.steps)
-    with seeded(seed, data.device):
-        for step, studies in enumerate(order, start=1):
-            with autocast(data.device, precision):
-                attempts = attempt(model, train, studies, recipe, max_length)
-                advantages = attempts.advantages @ raw_weights
-                loss = policy_loss(model, attempts.rollout, advantages, recipe.temperature)
-            progress = (step - 1) * recipe.cosine_cycles % recipe.steps / recipe.steps
-            optimiser.step(
-                loss, recipe.learning_rate * min(step / recipe.warmup_steps, cosine(progress))
+    resume = ResumeFile(folder, [base_id, asdict(recipe), list(shares), seed, TRAINING_VERSION])
+    if saved := resume.load():
+        notes, tensors = saved
+        history = _History(notes["rewards"], list(map(tuple, notes["checkpoints"])))
+        optimiser.restore(tensors["optimiser"])
+        average.load_state_dict(tensors["average"])
+        best = Checkpoint(spec, tensors["best"])
+
+    critic, done = SelfCritic(model, recipe, train.scorer), len(history.rewards)
+    for step, studies in numbered_batches(len(train), recipe.batch_size, seed, done, recipe.steps):
+        with seeded((seed, step), data.device):
+            attempts = critic.attempt(train.features(studies), studies)
+        optimiser.step(attempts.loss(raw_weights), _learning_rate(recipe, step))
+        history.rewards.append(float(attempts.rewards.mean((0, 1)) @ raw_weights))
+
+        averaging = step > (1 - recipe.average_last) * recipe.steps
+        if averaging:
+            average.update_parameters(model)
+        if step * recipe.checkpoints % recipe.steps < recipe.checkpoints:
+            latest = _finite(Checkpoint.of(spec, average.module if averaging else model))
+            if recipe.checkpoints > 1:
+                history.checkpoints.append((*_rank(latest, data.splits["val"]), step))
+            if recipe.checkpoints == 1 or max(history.checkpoints)[2] == step:
+                best = latest
+        if resume.is_due:
+            resume.save(
+                vars(history),
+                optimiser=optimiser.state(),
+                average=average.state_dict(),
+                best=best.parameters,
             )
-            rewards.append(float(attempts.rewards.mean(0) @ raw_weights))
-            on_progress(Progress("training", step, recipe.steps, reward=rewards[-1]))
+        on_progress(Progress("training", step, recipe.steps, reward=history.rewards[-1]))
 
-            averaging = step > (1 - recipe.average_last) * recipe.steps
-            if averaging:
-                average.update_parameters(model)
-            if step * recipe.checkpoints % recipe.steps < recipe.checkpoints:
-                selection.offer(step, Checkpoint.of(spec, average.module if averaging else model))
-
-    selection.best.save(folder)
+    best.save(folder)
+    resume.remove()
     return TrainingSummary(
-        reward_curve=_curve(rewards),
-        validation_curve=selection.curve,
+        reward_curve=_curve(history.rewards),
+        validation_curve=[CurvePoint(step, score) for _, score, step in history.checkpoints],
         advantage_spread=dict(zip(METRICS, spread.tolist(), strict=True)),
         raw_weights=dict(zip(METRICS, raw_weights.tolist(), strict=True)),
     )
 
 
-def attempt(
-    model: ReportModel, train: DatasetSplit, studies: Tensor, recipe: Recipe, max_length: int
-) -> Attempts:
-    def score(tokens: Tensor) -> Floats:
-        tokens = tokens.cpu()
-        references = studies.repeat_interleave(len(tokens) // len(studies))
-        scores = train.scorer.per_report(
-            tokens.numpy(), lengths(tokens).numpy(), references.numpy()
-        )
-        return scores.reshape(len(studies), -1, len(METRICS))
-
-    # Without dropout in the encoder, one pass of it serves every sample and the greedy baseline.
-    with torch.set_grad_enabled(recipe.train_encoder and torch.is_grad_enabled()):
-        memory = model.encode(train.features(studies))
-    rollout = sample(model, memory, recipe.samples, max_length, recipe.temperature, recipe.dropout)
-    rewards = score(rollout.tokens)
-    if recipe.baseline == "other-samples":
-        baseline = (rewards.sum(1, keepdims=True) - rewards) / (recipe.samples - 1)
-    else:
-        penalty = recipe.baseline == "greedy-with-penalty"
-        baseline = score(greedy(model, memory, max_length, penalty))
-    flat = (-1, len(METRICS))
-    return Attempts(rollout, rewards.reshape(flat), (rewards - baseline).reshape(flat))
+def _learning_rate(recipe: Recipe, step: int) -> float:
+    progress = (step - 1) * recipe.cosine_cycles % recipe.steps / recipe.steps
+    return recipe.learning_rate * min(step / recipe.warmup_steps, cosine(progress))
 
 
-def policy_loss(
-    model: ReportModel, rollout: Rollout, advantages: Floats, temperature: float
-) -> Tensor:
-    """The loss whose gradient is Eq. 20, per word written."""
-    per_report = rollout.log_probabilities(model, temperature).sum(1)
-    gain = per_report * torch.from_numpy(advantages).to(per_report)
-    return -gain.sum() / scored_positions(rollout.tokens).sum()
+def _finite(checkpoint: Checkpoint) -> Checkpoint:
+    if not all(value.isfinite().all() for value in checkpoint.parameters.values()):
+        raise TrainingError("the parameters are no longer finite: try a lower learning_rate")
+    return checkpoint
 
 
-def _shares(weights: Mapping[str, float]) -> Floats:
-    for metric, weight in weights.items():
-        if metric not in METRICS:
-            raise InputError(f"there is no metric {metric!r}: choose from {', '.join(METRICS)}")
-        if not 0 <= weight < math.inf:
-            raise InputError(f"the weight of {metric} must be zero or more, not {weight}")
-    vector = np.array([weights.get(metric, 0) for metric in METRICS], dtype=np.float64)
-    if not vector.any():
-        raise InputError("at least one weight must be above zero")
-    return vector / float(vector.sum())
+def _rank(checkpoint: Checkpoint, validation: DatasetSplit) -> tuple[bool, float]:
+    model = checkpoint.model(validation.dataset.device)
+    written = write_reports(model, validation, model.settings.max_length, Decoding())
+    evaluation = measure(validation, written)
+    return not evaluation.collapsed, evaluation.score
 
 
 def _advantage_spread(base: Checkpoint, train: DatasetSplit, recipe: Recipe) -> Floats:
     """Each metric's SD of advantages. The same for all trials of a base, whatever their seeds."""
-    key = (base.content_id(), recipe)
-    if key not in _spreads:
-        device, max_length = train.dataset.device, base.spec.settings.max_length
-        model = base.model(device)
-        count = math.ceil(_SPREAD_STUDIES / recipe.batch_size)
-        order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), count)
-        with seeded(_SPREAD_SEED, device), torch.no_grad():
-            found = [attempt(model, train, batch, recipe, max_length).advantages for batch in order]
-        _spreads[key] = np.maximum(np.concatenate(found).std(0), _MIN_SPREAD)
-    return _spreads[key]
+    device = train.dataset.device
+    critic = SelfCritic(base.model(device), replace(recipe, cuda_graphs=False), train.scorer)
+    count = math.ceil(_SPREAD_STUDIES / recipe.batch_size)
+    order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), count)
+    with seeded(_SPREAD_SEED, device), torch.no_grad():
+        found = [critic.attempt(train.features(batch), batch).advantages for batch in order]
+    spread: Floats = np.maximum(np.concatenate(found).std((0, 1)), _MIN_SPREAD)
+    return spread
 
 
 def _curve(values: list[float]) -> list[CurvePoint]:

@@ -4,6 +4,7 @@ The defaults are the `small` preset, but for its beam. `docs/training.md` explai
 """
 
 import math
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
 
@@ -37,11 +38,25 @@ class _Checked:
 @dataclass(frozen=True)
 class DataSettings(_Checked):
     backbone: str = "timm/resnet18.a1_in1k"
-    """A convolutional timm model, or `patches` for the pixels themselves."""
+    """A timm model, or `patches` for the pixels themselves."""
     regions: int = _within(4, 1, 32)
     """The side of the grid of regions."""
     punctuation: Literal["keep", "strip"] = "keep"
     min_word_count: int = _within(3, 1)
+    image_side: int = _within(224, 32, 2048)
+    sections: Literal["both", "findings", "impression"] = "both"
+    """`both` is Impression, then Findings."""
+    split_seed: int = _within(0, 0, 2**32 - 1)
+    """Used where the source gives no split."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # timm would also take `hf-hub:` and `local-dir:`, and load files of a request's choosing.
+        if not re.fullmatch(r"patches|timm/\w[\w.-]*", self.backbone):
+            raise InputError(
+                "backbone must be patches or timm/NAME, with one of timm's own models, "
+                f"not {self.backbone!r}"
+            )
 
 
 @dataclass(frozen=True)
@@ -57,6 +72,8 @@ class PretrainSettings(_Checked):
     warmup_steps: int = _within(30, 1)
     schedule: Literal["cosine", "noam"] = "cosine"
     dropout: float = _within(0.2, 0, 0.95)
+    channel_dropout: float = _within(0.0, 0, 0.95)
+    weight_decay: float = _within(0.0, 0, 10)
     gradient_clamp: float = _within(0.1, 1e-12)
     seed: int = _within(0, 0, 2**32 - 1)
     precision: Precision = "auto"
@@ -84,12 +101,14 @@ class Recipe(_Checked):
     warmup_steps: int = _within(5, 1)
     cosine_cycles: int = _within(1, 1)
     dropout: float = _within(0.0, 0, 0.95)
+    channel_dropout: float = _within(0.0, 0, 0.95)
     gradient_clamp: float = _within(0.1, 1e-12)
     average_last: float = _within(0.6, 0, 1)
     """The share of the steps, at the end, over which the parameters are averaged."""
     checkpoints: int = _within(1, 1)
     """Evenly spaced, the last at the end. Of several, the best on validation is kept."""
     precision: Precision = "auto"
+    cuda_graphs: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

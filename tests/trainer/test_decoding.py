@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 from tests.trainer import plain_model
 from tests.trainer.tiny import MAX_LENGTH, VOCABULARY, tiny_features, tiny_model
-from trainer import decoding
+from trainer import decoding, rollout
 from trainer.data.text import END
-from trainer.decoding import beam_search, greedy, lengths, penalise_repeats, sample
+from trainer.decoding import beam_search, greedy, penalise_repeats, sample
 from trainer.hardware import seeded
+from trainer.rollout import lengths
+from trainer.settings import Recipe
 
 CPU = torch.device("cpu")
 
@@ -79,31 +81,40 @@ def test_a_wide_beam_finds_the_likeliest_report(model, features):
 
 @pytest.mark.parametrize("temperature", [1.0, 0.5])
 def test_samples_follow_the_models_distribution(model, features, temperature):
+    recipe = Recipe(samples=1000, temperature=temperature)
     with seeded(0, CPU):
-        rollout = sample(model, model.encode(features[:1]), 8000, 1, temperature)
-    first = plain_model.distributions(model, features[:1], rollout.tokens[:1])[0, 0]
+        sampled = sample(model, model.encode(features[[0] * 8]), recipe, 1)
+    first = plain_model.distributions(model, features[:1], sampled.tokens[:1])[0, 0]
     expected = (first / temperature).softmax(0)
-    words = rollout.tokens[:, 0]
+    words = sampled.tokens[:, 0]
     torch.testing.assert_close(
         words.bincount(minlength=VOCABULARY) / 8000, expected, atol=0.02, rtol=0
     )
-    found = rollout.log_probabilities(model, temperature)[:, 0]
+    found = sampled.log_probabilities(model, temperature)[:, 0]
     torch.testing.assert_close(found.exp(), expected[words])
+
+
+@pytest.mark.parametrize("baseline", ["greedy", "greedy-with-penalty"])
+def test_the_baseline_beside_the_samples_is_greedy_without_their_dropout(model, features, baseline):
+    memory, recipe = model.encode(features), Recipe(samples=2, baseline=baseline, dropout=0.5)
+    with seeded(0, CPU):
+        tokens = sample(model, memory, recipe, MAX_LENGTH).tokens.view(len(features), 3, -1)
+    assert tokens[:, 2].equal(greedy(model, memory, MAX_LENGTH, baseline != "greedy"))
 
 
 def test_seldom_checking_for_ends_as_on_a_gpu_changes_nothing(model, features, monkeypatch):
     def decode():
         memory = model.encode(features)
         with seeded(0, CPU):
-            rollout = sample(model, memory, 3, MAX_LENGTH)
+            sampled = sample(model, memory, Recipe(samples=3), MAX_LENGTH)
         return (
-            rollout.tokens,
-            rollout.log_probabilities(model),
+            sampled.tokens,
+            sampled.log_probabilities(model),
             greedy(model, memory, MAX_LENGTH, penalty=True),
             beam_search(model, memory, MAX_LENGTH, penalty=True, beam=2),
         )
 
-    on_cpu = decode()
-    check = decoding._time_to_check
-    monkeypatch.setattr(decoding, "_time_to_check", lambda at, _: check(at, torch.device("cuda")))
+    on_cpu, check = decode(), rollout.time_to_check
+    for module in (decoding, rollout):
+        monkeypatch.setattr(module, "time_to_check", lambda at, _: check(at, torch.device("cuda")))
     torch.testing.assert_close(decode(), on_cpu, atol=1e-4, rtol=1e-4)

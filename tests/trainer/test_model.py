@@ -4,14 +4,15 @@ import torch
 from tests.trainer import plain_model
 from tests.trainer.tiny import MAX_LENGTH, VOCABULARY, tiny_features, tiny_model, tiny_spec
 from trainer.data.text import END
-from trainer.decoding import follow, greedy, lengths, sample
+from trainer.decoding import greedy, sample
 from trainer.errors import InputError
 from trainer.hardware import autocast, seeded
 from trainer.models.checkpoint import MODEL_FILE, Checkpoint, ModelSpec
 from trainer.models.layers import drop
 from trainer.optimisation import Optimiser
 from trainer.pretrain import cross_entropy
-from trainer.settings import PRESETS
+from trainer.rollout import follow, lengths
+from trainer.settings import PRESETS, Recipe
 
 CPU = torch.device("cpu")
 
@@ -21,16 +22,16 @@ def gradients(model, loss):
     return dict(zip(names, torch.autograd.grad(loss, parameters), strict=True))
 
 
-@pytest.mark.parametrize("samples", [1, 4])
-def test_values_and_gradients_equal_the_plain_equations(samples):
+@pytest.mark.parametrize("fixed_shape", [False, True])
+def test_values_and_gradients_equal_the_plain_equations(fixed_shape):
     model, features = tiny_model(), tiny_features(6)
     with seeded(0, CPU):
-        rollout = sample(model, model.encode(features), samples, MAX_LENGTH)
-        advantages = torch.randn(6 * samples, 1)
-    assert len(rollout.rows[-1]) < len(rollout.rows[0]), "finished reports should leave the grid"
+        rollout = sample(model, model.encode(features), Recipe(samples=4), MAX_LENGTH, fixed_shape)
+        advantages = torch.randn(6 * 4, 1)
+    assert (len(rollout.cells) == rollout.tokens.numel()) == fixed_shape
 
     fast = rollout.log_probabilities(model)
-    repeated = features.repeat_interleave(samples, 0)
+    repeated = features.repeat_interleave(4, 0)
     plain = plain_model.log_probabilities(model, repeated, rollout.tokens)
 
     torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
@@ -92,11 +93,24 @@ def test_it_survives_save_and_load(tmp_path):
     assert Checkpoint.of(tiny_spec(), tiny_model(seed=1)).content_id() != saved.content_id()
 
 
-def test_a_missing_or_damaged_model_is_named(tmp_path):
-    with pytest.raises(InputError, match="cannot read the model"):
+def test_a_missing_model_is_named(tmp_path):
+    with pytest.raises(InputError, match=f"cannot read the model .*{MODEL_FILE}"):
         Checkpoint.load(tmp_path)
-    (tmp_path / MODEL_FILE).write_bytes(b"cut short")
-    with pytest.raises(InputError, match="cannot read the model"):
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: content[:-10],
+        lambda content: content[:-10] + bytes([content[-10] ^ 1]) + content[-9:],
+        lambda content: content.replace(b"tiny", b"tinz"),
+    ],
+)
+def test_a_damaged_model_is_named(tmp_path, damage):
+    Checkpoint.of(tiny_spec(), tiny_model()).save(tmp_path)
+    file = tmp_path / MODEL_FILE
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(InputError, match=f"{MODEL_FILE} is damaged"):
         Checkpoint.load(tmp_path)
 
 

@@ -42,7 +42,7 @@ def test_the_manual_lists_every_setting():
 
 def test_what_the_server_reads_loads_neither_torch_nor_numba():
     code = (
-        "import sys, trainer.settings, trainer.data.sources, trainer.data.studies;"
+        "import sys, trainer.settings, trainer.data.screening, trainer.data.studies;"
         "assert not {'torch', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -7,12 +7,14 @@ import torch
 
 from tests.trainer.conftest import DEMO, ignore
 from trainer.data.dataset import load_dataset
-from trainer.decoding import greedy, lengths
+from trainer.decoding import greedy
 from trainer.errors import InputError, TrainingError
 from trainer.evaluation import evaluate
 from trainer.models.checkpoint import Checkpoint
 from trainer.pretrain import pretrain
-from trainer.scst import attempt, train_trial
+from trainer.rollout import lengths
+from trainer.scst import train_trial
+from trainer.self_critic import SelfCritic
 
 EQUAL = {"bleu4": 1, "cider": 1, "meteor": 1}
 
@@ -110,22 +112,20 @@ def test_advantages_are_rewards_less_the_baseline(dataset, base, baseline):
     data = load_dataset(dataset.folder)
     split, model = data.splits["train"], Checkpoint.load(base.folder).model(data.device)
     studies = torch.tensor([7, 3])
-    found = attempt(model, split, studies, replace(DEMO.recipe, samples=3, baseline=baseline), 40)
+    recipe, features = replace(DEMO.recipe, samples=3, baseline=baseline), split.features(studies)
+    found = SelfCritic(model, recipe, split.scorer).attempt(features, studies)
 
     def reward(tokens, study):
         report = tokens[None].cpu()
-        return split.scorer.per_report(report.numpy(), lengths(report).numpy(), np.array([study]))[
-            0
-        ]
+        return split.scorer.per_report(report.numpy(), lengths(report).numpy(), study.numpy())[0]
 
-    best = greedy(model, model.encode(split.features(studies)), 40, baseline != "greedy")
-    for row in range(6):
-        study, first = int(studies[row // 3]), row - row % 3
-        others = [found.rollout.tokens[i] for i in range(first, first + 3) if i != row]
-        against = others if baseline == "other-samples" else [best[row // 3]]
-        expected = reward(found.rollout.tokens[row], study)
+    best = greedy(model, model.encode(features), model.settings.max_length, baseline != "greedy")
+    for row, slot in np.ndindex(2, 3):
+        study, others = studies[row, None], [found.tokens[row, i] for i in range(3) if i != slot]
+        against = others if baseline == "other-samples" else [best[row]]
+        expected = reward(found.tokens[row, slot], study)
         expected -= np.mean([reward(tokens, study) for tokens in against], axis=0)
-        assert found.advantages[row] == pytest.approx(expected)
+        assert found.advantages[row, slot] == pytest.approx(expected)
 
 
 def test_averaging_gives_the_mean_of_the_late_steps(train):

@@ -9,9 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trainer.data.features import FEATURES_FILE
-from trainer.data.sources import SPLITS
-from trainer.data.studies import Index, StoredStudy, read_index
+from trainer.data.studies import FEATURES_FILE, SPLITS, Index, StoredStudy, read_index
 from trainer.data.text import END, UNKNOWN
 from trainer.hardware import default_device
 from trainer.metrics.scorer import Scorer

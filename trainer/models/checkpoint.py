@@ -1,21 +1,17 @@
 """A model on disk: one safetensors file, whose metadata says how to rebuild it."""
 
 import hashlib
-import json
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
-from torch import Tensor, nn
+from torch import nn
 
-from trainer.errors import InputError
-from trainer.files import atomic_path, fingerprint
+from trainer.files import fingerprint
 from trainer.models.interface import ReportModel
 from trainer.models.m_linear import MLinear
 from trainer.settings import PretrainSettings
+from trainer.tensor_file import Tensors, read_tensors, write_tensors
 
 MODEL_FILE = "model.safetensors"
 _MODELS = {"m-linear": MLinear}
@@ -37,7 +33,7 @@ class ModelSpec:
 @dataclass(frozen=True)
 class Checkpoint:
     spec: ModelSpec
-    parameters: Mapping[str, Tensor]
+    parameters: Tensors
 
     @classmethod
     def of(cls, spec: ModelSpec, model: nn.Module) -> "Checkpoint":
@@ -47,18 +43,12 @@ class Checkpoint:
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
-        try:
-            with safe_open(folder / MODEL_FILE, "pt") as file:
-                spec = json.loads(file.metadata()["spec"])
-                parameters = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (OSError, SafetensorError) as error:
-            raise InputError(f"cannot read the model in {folder}: {error}") from None
+        spec, parameters = read_tensors(folder / MODEL_FILE)
         spec["settings"] = PretrainSettings(**spec["settings"])
         return cls(ModelSpec(**spec), parameters)
 
     def save(self, folder: Path) -> None:
-        with atomic_path(folder / MODEL_FILE) as partial:
-            save_file(dict(self.parameters), partial, {"spec": json.dumps(asdict(self.spec))})
+        write_tensors(folder / MODEL_FILE, asdict(self.spec), self.parameters)
 
     def model(self, device: torch.device) -> ReportModel:
         """A model that owns its parameters, so that training it leaves this checkpoint alone."""

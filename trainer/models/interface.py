@@ -10,18 +10,30 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from trainer.settings import PretrainSettings
+
 Memory = tuple[Tensor, ...]
 """What the encoder found. Each tensor is [B, ...]."""
 
 State = tuple[Tensor, ...]
 """What the decoder carries from word to word. Each tensor is [B, S, ...]."""
 
-Step = Callable[[Memory, State, Tensor], tuple[Tensor, State]]
+Dropout = float | Tensor
+"""One rate, or one per slot [B, S, 1]."""
+
+Step = Callable[[Memory, State, Tensor, Dropout], tuple[Tensor, State]]
 """From the previous words [B, S] to the outputs [B, S, width] and the next state."""
+
+Predictor = Callable[[Tensor], Tensor]
+"""From outputs [..., width] to the next word's logits [..., vocabulary], in fp32."""
 
 
 class ReportModel(nn.Module, ABC):
     """A model has no training mode: dropout is an argument, so no pass affects the next."""
+
+    def __init__(self, settings: PretrainSettings) -> None:
+        super().__init__()
+        self.settings = settings
 
     @abstractmethod
     def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
@@ -31,12 +43,12 @@ class ReportModel(nn.Module, ABC):
     def initial_state(self, memory: Memory, slots: int) -> State: ...
 
     @abstractmethod
-    def decoder(self, dropout: float = 0.0) -> Step:
+    def decoder(self) -> Step:
         """Prepare the weights for one pass over a batch of reports, and at most one backward."""
 
     @abstractmethod
-    def logits(self, outputs: Tensor) -> Tensor:
-        """From outputs [..., width] to the next word's logits [..., vocabulary], in fp32."""
+    def predictor(self, temperature: float = 1.0) -> Predictor:
+        """Prepare the output layer likewise. Its logits come divided by the temperature."""
 
     @property
     def device(self) -> torch.device:

@@ -8,9 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trainer.hardware import compute_dtype
-from trainer.models.interface import Memory, ReportModel, State, Step
-from trainer.models.layers import LoopLinear, celu, drop
+from trainer.models.interface import Dropout, Memory, Predictor, ReportModel, State, Step
+from trainer.models.layers import celu, drop
+from trainer.models.linear import Linear, linear
 from trainer.settings import PretrainSettings
 
 
@@ -47,7 +47,7 @@ class Attention(nn.Module):
 
     def remember(self, regions: Tensor) -> Memory:
         """All that does not depend on the query: keys, values and their pool over regions."""
-        keys, values = self.region.finish(self.region.linear(regions))
+        keys, values = self.region.finish(linear(self.region.linear, regions))
         return keys, values, self.pool.weight @ values
 
     def attend(self, projected_query: Tensor, memory: Memory) -> Tensor:
@@ -57,12 +57,14 @@ class Attention(nn.Module):
 
         # Eq. 1 and 3: W (k * q) = (W * q) k.
         folded = query_key.unsqueeze(3) * self.joint.weight.to(keys.dtype)  # [B, H, S, M, D]
-        joint = (keys @ folded.flatten(2, 3).mT).unflatten(3, folded.shape[2:4])
-        joint = (joint + self.joint.bias.to(keys.dtype)).relu_()  # [B, H, N, S, M]
+        joint = keys @ folded.flatten(2, 3).mT
+        # Repeated, so that the sum runs along whole rows rather than M values at a time.
+        joint = joint.add_(self.joint.bias.to(keys.dtype).repeat(folded.shape[2])).relu_()
+        joint = joint.unflatten(3, folded.shape[2:4])  # [B, H, N, S, M]
 
         spatial = self.spatial(joint).squeeze(4).mT.softmax(3) @ values
         # The gate is the same for every region, so it commutes with the pool.
-        channel = self.excite(joint.mean(2)).sigmoid() * pooled + self.pool.bias
+        channel = self.excite(joint.sum(2) / keys.shape[2]).sigmoid() * pooled + self.pool.bias
         attended: Tensor = self.merge(torch.cat([channel, spatial], 3)) * query_value
         return attended.transpose(1, 2).flatten(2)
 
@@ -78,16 +80,17 @@ class EncoderBlock(nn.Module):
     def forward(self, query: Tensor, regions: Tensor, dropout: float) -> tuple[Tensor, Tensor]:
         """Eq. 10-12 on a query [B, 1, W] and regions [B, N, W]."""
         memory = self.attention.remember(regions)
-        query = drop(self.attention.attend(self.attention.query.linear(query), memory), dropout)
-        update = (self.update_from_query(query) + self.update_from_region(regions)).relu()
-        return query, self.norm(drop(update, dropout) + regions)
+        projected = linear(self.attention.query.linear, query)
+        query = drop(self.attention.attend(projected, memory), dropout)
+        update = linear(self.update_from_query, query) + linear(self.update_from_region, regions)
+        return query, self.norm(drop(update.relu_(), dropout) + regions)
 
 
 class MLinear(ReportModel):
     def __init__(
         self, settings: PretrainSettings, vocabulary: int, regions: int, channels: int
     ) -> None:
-        super().__init__()
+        super().__init__(settings)
         width, heads, blocks = settings.width, settings.heads, settings.encoder_blocks
         self.embed_regions = nn.Linear(channels, width)
         self.region_norm = nn.LayerNorm(width)
@@ -104,13 +107,13 @@ class MLinear(ReportModel):
         self.predict = nn.Linear(width, vocabulary)
 
     def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        embedded = self.embed_regions(features.to(compute_dtype(features.device)))
+        embedded = linear(self.embed_regions, features)
         regions = drop(self.region_norm(celu(embedded)), dropout)
         queries = [regions.mean(1, keepdim=True)]
         for block in self.blocks:
             query, regions = block(queries[-1], regions, dropout)
             queries.append(query)
-        summary = self.summary_norm(self.summarise(torch.cat(queries, 2)))  # Eq. 13
+        summary = self.summary_norm(linear(self.summarise, torch.cat(queries, 2)))  # Eq. 13
         return summary, *self.attention.remember(regions)
 
     def initial_state(self, memory: Memory, slots: int) -> State:
@@ -118,12 +121,15 @@ class MLinear(ReportModel):
         zeros = torch.zeros(studies, slots, width, device=memory[0].device)
         return zeros, zeros, zeros
 
-    def decoder(self, dropout: float = 0.0) -> Step:
-        lstm, query, fuse, gate = map(
-            LoopLinear, (self.lstm, self.attention.query.linear, self.fuse, self.gate)
+    def decoder(self) -> Step:
+        lstm, query, fuse, gate = (
+            Linear(layer.weight, layer.bias)
+            for layer in (self.lstm, self.attention.query.linear, self.fuse, self.gate)
         )
 
-        def step(memory: Memory, state: State, words: Tensor) -> tuple[Tensor, State]:
+        def step(
+            memory: Memory, state: State, words: Tensor, dropout: Dropout
+        ) -> tuple[Tensor, State]:
             hidden, cell, context = state
             embedded = drop(self.embed_words(words), dropout)
             gates = lstm(torch.cat([embedded, memory[0] + context, hidden], 2))  # Eq. 14
@@ -138,6 +144,6 @@ class MLinear(ReportModel):
 
         return step
 
-    def logits(self, outputs: Tensor) -> Tensor:
-        logits: Tensor = self.predict(outputs)
-        return logits.float()
+    def predictor(self, temperature: float = 1.0) -> Predictor:
+        predict = Linear(self.predict.weight / temperature, self.predict.bias / temperature)
+        return lambda outputs: predict(outputs).float()

@@ -36,13 +36,21 @@ def test_processes_that_start_together_build_once(tmp_path):
         assert sorted([one.stdout.read(), other.stdout.read()]) == ["10\n", "built\n10\n"]
 
 
-@pytest.mark.parametrize("kept_bytes", [0, 100])
-def test_a_damaged_file_is_named(tmp_path, kept_bytes):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:100],
+        lambda content: bytes(len(content)),
+        lambda content: content.replace(np.int64(3).tobytes(), np.int64(9).tobytes()),
+    ],
+)
+def test_a_damaged_file_is_rebuilt(tmp_path, damage):
     load_or_build(tmp_path, "table", build)
     (path,) = tmp_path.glob("*.npz")
-    path.write_bytes(path.read_bytes()[:kept_bytes])
-    with pytest.raises(InputError, match=f"{path.name} is damaged"):
-        load_or_build(tmp_path, "table", build)
+    path.write_bytes(damage(path.read_bytes()))
+    assert load_or_build(tmp_path, "table", build)["values"].tolist() == [0, 1, 2, 3, 4]
+    assert load_or_build(tmp_path, "table", pytest.fail)["values"].tolist() == [0, 1, 2, 3, 4]
 
 
 def test_a_folder_that_cannot_be_written_is_named(tmp_path):

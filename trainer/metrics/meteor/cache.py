@@ -23,20 +23,26 @@ def load_or_build(folder: Path | None, name: str, build: Callable[[], Arrays]) -
     path = (folder or user_cache_path("rewardtune")) / f"meteor-v{CACHE_VERSION}-{name}.npz"
     try:
         return _load_or_build(path, build)
-    except (BadZipFile, EOFError) as error:
-        raise InputError(f"the cache file {path} is damaged: delete it") from error
     except OSError as error:
         raise InputError(f"cannot keep METEOR's tables in {path.parent}: {error}") from error
 
 
 def _load_or_build(path: Path, build: Callable[[], Arrays]) -> Arrays:
-    if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                arrays = build()
-                with atomic_path(path) as partial:
-                    np.savez(partial, allow_pickle=False, **arrays)
-                return arrays
-    with path.open("rb") as file, np.load(file) as stored:
-        return dict(stored)
+    if arrays := _load(path):
+        return arrays
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not (arrays := _load(path)):
+            arrays = build()
+            with atomic_path(path) as partial:
+                np.savez(partial, allow_pickle=False, **arrays)
+    return arrays
+
+
+def _load(path: Path) -> Arrays | None:
+    """None if the file is missing or damaged."""
+    try:
+        with path.open("rb") as file, np.load(file) as stored:
+            return dict(stored)
+    except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+        return None

@@ -1,0 +1,191 @@
+"""How much faster a step is than in the usual code, on synthetic work of a real size.
+
+    python -m benchmarks.step [--json] [--all] [--threads 1] [--rounds 3]
+
+By default it times the SCST step at the paper's size. The sides take turns, on the same lengths.
+On a CPU the usual side's rewards come from pycocoevalcap, which needs Java; on a GPU, from ours.
+"""
+
+import argparse
+import ctypes
+import json
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from benchmarks.usual import Reward, UsualTrainer
+from benchmarks.workload import PrescribedLengths, Workload
+from trainer.decoding import write
+from trainer.hardware import autocast, default_device, has_bf16
+from trainer.metrics.names import METRICS
+from trainer.optimisation import Optimiser
+from trainer.pretrain import cross_entropy
+from trainer.rollout import lengths
+from trainer.self_critic import SelfCritic
+from trainer.settings import PRESETS, Precision
+
+Side = Callable[[Tensor], object]
+"""Does one round's work, with reports of the given lengths [B, S]."""
+Contest = tuple[Callable[[], Tensor], dict[str, Side]]
+
+DEVICE = default_device()
+PRECISIONS: list[Precision] = ["fp32", "bf16"] if has_bf16(DEVICE) else ["fp32"]
+VALIDATION_STUDIES = 36
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+
+
+def usual_reward(work: Workload) -> Reward:
+    def references_of(tokens: Tensor) -> np.ndarray:
+        return work.studies.repeat_interleave(len(tokens) // len(work.studies)).numpy()
+
+    def ours(tokens: Tensor) -> np.ndarray:
+        tokens = tokens.cpu()
+        arguments = tokens.numpy(), lengths(tokens).numpy(), references_of(tokens)
+        return work.scorer.per_report(*arguments).sum(1)
+
+    if DEVICE.type == "cuda":
+        return ours
+    from tests.trainer.metrics.oracle import Oracle
+
+    oracle = Oracle()
+
+    def pycocoevalcap(tokens: Tensor) -> np.ndarray:
+        references = [work.references[i] for i in references_of(tokens)]
+        return oracle.score(references, work.text(tokens))[1].sum(1)
+
+    for _ in range(2000 // len(work.targets)):  # until the JVM has compiled METEOR
+        pycocoevalcap(work.targets.roll(1, 0))
+    return pycocoevalcap
+
+
+def scst(preset: str) -> Contest:
+    recipe = PRESETS[preset].recipe
+    work = Workload(preset, recipe.batch_size, DEVICE)
+
+    def ours(precision: Precision, cuda_graphs: bool = False) -> Side:
+        model = work.model(precision, PrescribedLengths)
+        model.ends = work.lengths(recipe.samples + 1)
+        varied = replace(recipe, precision=precision, cuda_graphs=cuda_graphs)
+        critic, optimiser = SelfCritic(model, varied, work.scorer), Optimiser(model, 0.1)
+
+        def step(ends: Tensor) -> None:
+            model.ends.copy_(ends)
+            attempts = critic.attempt(work.features, work.studies)
+            optimiser.step(attempts.loss(np.ones(len(METRICS))), 1e-5)
+            assert lengths(attempts.tokens).equal(ends[:, :-1].cpu())
+
+        return step
+
+    usual = UsualTrainer(work.model("fp32")).scst_step
+    sides = {"usual": partial(usual, work.features, recipe=recipe, reward=usual_reward(work))}
+    sides |= {precision: ours(precision) for precision in PRECISIONS}
+    if DEVICE.type == "cuda":
+        sides["graphs"] = ours(PRECISIONS[-1], cuda_graphs=True)
+    return partial(work.lengths, recipe.samples + 1), sides
+
+
+def pretraining(preset: str) -> Contest:
+    settings = PRESETS[preset].pretraining
+    work = Workload(preset, settings.batch_size, DEVICE)
+
+    def ours(precision: Precision) -> Side:
+        model = work.model(precision)
+        optimiser = Optimiser(model, 0.1)
+
+        def step(targets: Tensor) -> None:
+            with autocast(DEVICE, precision):
+                loss = cross_entropy(model, work.features, targets, settings.dropout)
+            optimiser.step(loss, 1e-5)
+
+        return step
+
+    sides = {"usual": partial(UsualTrainer(work.model("fp32")).pretraining_step, work.features)}
+    return lambda: work.targets, sides | {precision: ours(precision) for precision in PRECISIONS}
+
+
+def validation(preset: str) -> Contest:
+    decoding, work = PRESETS[preset].decoding, Workload(preset, VALIDATION_STUDIES, DEVICE)
+    trainer, reward = UsualTrainer(work.model("fp32")), usual_reward(work)
+
+    def usual(ends: Tensor) -> None:
+        reward(trainer.beam_search(work.features, ends[:, 0], decoding.beam))
+
+    def ours(precision: Precision) -> Side:
+        model = work.model(precision, PrescribedLengths)
+
+        def validate(ends: Tensor) -> None:
+            model.ends = ends.expand(-1, decoding.beam)
+            tokens = write(model, work.features, model.settings.max_length, decoding).cpu()
+            work.scorer.corpus(tokens.numpy(), lengths(tokens).numpy(), work.studies.numpy())
+            assert lengths(tokens).equal(ends[:, 0].cpu())
+
+        return validate
+
+    sides = {"usual": usual} | {precision: ours(precision) for precision in PRECISIONS}
+    return partial(work.lengths, 1), sides
+
+
+# Each with how many times `--rounds` it is run, since short steps are noisier.
+CONTESTS = {
+    "SCST step, paper": (partial(scst, "paper"), 1),
+    "Beam-2 validation of 36 studies, paper": (partial(validation, "paper"), 1),
+    "SCST step, small": (partial(scst, "small"), 8),
+    "Pretraining step, small": (partial(pretraining, "small"), 8),
+}
+
+
+def seconds(side: Side, task: Tensor) -> float:
+    began = time.perf_counter()
+    side(task)
+    if DEVICE.type == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter() - began
+
+
+def race(contest: Contest, rounds: int) -> dict[str, dict[str, float]]:
+    """Medians over the rounds, after one that warms up."""
+    draw, sides = contest
+    tasks = [draw() for _ in range(rounds + 1)]
+    times = np.array([[seconds(side, task) for side in sides.values()] for task in tasks])[1:]
+    speedups = np.median(times[:, :1] / times[:, 1:], axis=0).round(2)
+    return {
+        "seconds": dict(zip(sides, np.median(times, axis=0).round(3).tolist(), strict=True)),
+        "speedup": dict(zip(list(sides)[1:], speedups.tolist(), strict=True)),
+    }
+
+
+def keep_freed_memory() -> None:
+    """As the service's workers do. Page faults would slow the usual side by a third."""
+    ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
+    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--all", action="store_true", help="also validation, and `small`")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    keep_freed_memory()
+
+    chosen = list(CONTESTS.items())[: None if options.all else 1]
+    results = {name: race(build(), times * options.rounds) for name, (build, times) in chosen}
+    if options.json:
+        about = {"device": DEVICE.type, "threads": options.threads}
+        print(json.dumps({**results[chosen[0][0]], **about, "work": results}))
+        return
+    for name, result in results.items():
+        times, speedups = result["seconds"], result["speedup"]
+        ours = ", ".join(f"{side} {times[side]} s ({x:.1f}x)" for side, x in speedups.items())
+        print(f"{name}: usual {times['usual']} s, {ours}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Linear layers, which are most of a model's arithmetic, in their fastest forms."""
+
+from functools import cached_property
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from trainer.hardware import compute_dtype
+
+Tape = list[tuple[Tensor, Tensor]]
+"""Each use's inputs and output gradients."""
+
+# oneDNN lays a weight out for a number of rows, and the layout serves any other.
+_USUAL_ROWS = 64
+
+
+class Linear:
+    """A layer's weights, prepared for one pass, in which a loop may apply them once per word.
+
+    Autograd would form a weight-sized gradient at every word. This keeps each word's input and
+    output gradient instead, and multiplies them once, after the last.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, looped: bool = True) -> None:
+        dtype = compute_dtype(weight.device)
+        cast_bias = None if bias is None else bias.detach().to(dtype)
+        self._weights = _Weights(weight.detach().to(dtype), cast_bias, looped)
+        self._tape: Tape = []
+        self._anchor = _WeightGradient.apply(weight, bias, self._tape)
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        # oneDNN is a hundred times slower on a tensor with gaps.
+        inputs = inputs.to(self._weights.plain.dtype).contiguous()
+        if not torch.is_grad_enabled():
+            return _product(inputs, self._weights.forward, self._weights.bias)
+        return _Use.apply(inputs, self._anchor, self._weights, self._tape)  # type: ignore[no-any-return]
+
+
+def linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
+    """For a layer that a pass applies once."""
+    return Linear(layer.weight, layer.bias, looped=False)(inputs)
+
+
+class _Weights:
+    def __init__(self, plain: Tensor, bias: Tensor | None, looped: bool) -> None:
+        self.plain, self.bias = plain, bias
+        self._packs = looped and _has_onednn(plain)
+
+    @cached_property
+    def forward(self) -> Tensor:
+        return self._packed(self.plain)
+
+    @cached_property
+    def backward(self) -> Tensor:
+        return self._packed(self.plain.t())
+
+    def _packed(self, weight: Tensor) -> Tensor:
+        """Unpacked, a weight would be laid out afresh by every product."""
+        if not self._packs:
+            return weight
+        return torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)  # type: ignore[no-any-return]
+
+
+def _has_onednn(tensor: Tensor) -> bool:
+    if not tensor.is_cpu or not torch.backends.mkldnn.is_available():
+        return False
+    return tensor.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
+def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`F.linear`, which in fp32 would go to MKL: on AMD's CPUs, under half of oneDNN's speed."""
+    if weight.is_mkldnn or (weight.dtype == torch.float32 and _has_onednn(weight)):
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")  # type: ignore[no-any-return]
+    return F.linear(inputs, weight, bias)
+
+
+class _Use(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, _anchor: Tensor, weights: _Weights, tape: Tape) -> Tensor:
+        ctx.save_for_backward(inputs)
+        ctx.weights, ctx.tape = weights, tape
+        return _product(inputs, weights.forward, weights.bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (inputs,) = ctx.saved_tensors
+        ctx.tape.append((inputs.flatten(0, -2), gradient.flatten(0, -2)))
+        wanted = ctx.needs_input_grad[0]
+        return _product(gradient, ctx.weights.backward) if wanted else None, None, None, None
+
+
+class _WeightGradient(torch.autograd.Function):
+    """Every `_Use` takes this one's output, so autograd runs its backward after theirs."""
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, bias: Tensor | None, tape: Tape) -> Tensor:
+        ctx.tape, ctx.has_bias = tape, bias is not None
+        return weight.new_empty(0)
+
+    @staticmethod
+    def backward(ctx: Any, _gradient: Tensor) -> tuple[Tensor | None, ...]:
+        inputs, gradients = (
+            torch.cat(column) if len(column) > 1 else column[0]
+            for column in zip(*ctx.tape, strict=True)
+        )
+        ctx.tape.clear()
+        bias = gradients.sum(0) if ctx.has_bias else None
+        return _product(gradients.t(), inputs.t()), bias, None

@@ -1,0 +1,130 @@
+"""The loop over words that sampling, greedy decoding and teacher forcing share.
+
+Shapes: B studies, S slots per study, R = B * S reports in study order, T words, K outputs.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from trainer.data.text import END
+from trainer.models.interface import Dropout, Memory, ReportModel
+
+# Finished reports leave the grid once that shrinks it to this share: each repacking copies.
+REPACK_SHARE = 0.85
+# In an emptier grid, padding costs more than giving each report a copy of its study's memory.
+_MIN_GRID_FILL = 0.65
+# A GPU waits whenever the host asks what has finished, so there the host seldom asks.
+_GPU_WORDS_PER_CHECK = 16
+
+Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""From some reports' outputs, their row numbers and their words so far, to their next words."""
+
+
+class Rollout(NamedTuple):
+    tokens: Tensor
+    """[R, T]. From its end on, a report holds the end token."""
+    outputs: Tensor
+    """[K, width]: the model's outputs for the reports that were still on the grid."""
+    cells: Tensor
+    """[K]: where in the flattened tokens each output belongs."""
+
+    def log_probabilities(self, model: ReportModel, temperature: float = 1.0) -> Tensor:
+        """[R, T]: of each word and of the end token, then zeros. One product serves all words."""
+        outputs, cells, scored = self.outputs, self.cells, scored_positions(self.tokens)
+        if outputs.is_cpu:  # A GPU would stand still while the host counted them.
+            wanted = scored.flatten()[cells].nonzero().squeeze(1)
+            outputs, cells = outputs.index_select(0, wanted), cells[wanted]
+        logits = model.predictor(temperature)(outputs)
+        values = -F.cross_entropy(logits, self.tokens.flatten()[cells], reduction="none")
+        found = values.new_zeros(scored.numel()).index_copy(0, cells, values)
+        return found.view_as(scored) * scored
+
+
+def lengths(tokens: Tensor) -> Tensor:
+    return (tokens != END).sum(-1)
+
+
+def scored_positions(tokens: Tensor) -> Tensor:
+    """Where a report has a word or its end token. Unscored, ending could not be learnt."""
+    return torch.arange(tokens.shape[1], device=tokens.device) <= lengths(tokens).unsqueeze(1)
+
+
+def follow(model: ReportModel, memory: Memory, tokens: Tensor, dropout: float = 0.0) -> Rollout:
+    """Teacher forcing along tokens [R, T]."""
+
+    def choose(_outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
+        return tokens[rows, written.shape[1]]
+
+    return unroll(model, memory, len(tokens) // len(memory[0]), tokens.shape[1], choose, dropout)
+
+
+def unroll(
+    model: ReportModel,
+    memory: Memory,
+    slots: int,
+    max_length: int,
+    choose: Choose,
+    dropout: Dropout = 0.0,
+    fixed_shape: bool = False,
+) -> Rollout:
+    """With `fixed_shape`, the operations do not depend on the data, and the host reads nothing."""
+    device, count = model.device, len(memory[0])
+    step, state = model.decoder(), model.initial_state(memory, slots)
+    tokens = torch.full((count * slots, max_length), END, device=device)
+    grid = torch.arange(count * slots, device=device).view(count, slots)
+    words = torch.full_like(grid, END)
+    going = torch.ones_like(grid, dtype=torch.bool)
+    all_outputs, all_cells = [], []
+
+    for position in range(max_length):
+        outputs, state = step(memory, state, words, dropout)
+        outputs, rows = outputs.flatten(0, 1), grid.flatten()
+        all_outputs.append(outputs)
+        all_cells.append(rows * max_length + position)
+        with torch.no_grad():
+            chosen = choose(outputs, rows, tokens[:, :position].index_select(0, rows))
+        words = torch.where(going, chosen.view_as(grid), END)
+        going = words != END
+        tokens[:, position].index_copy_(0, rows, words.flatten())
+
+        if fixed_shape or not time_to_check(position, device):
+            continue
+        if not (unfinished := int(going.sum())):
+            break
+        room = REPACK_SHARE * grid.numel()
+        if unfinished <= room and (cells := _pack(going)).numel() <= room:
+            studies = cells[:, 0] // grid.shape[1]
+            if not studies.equal(torch.arange(len(grid), device=device)):
+                memory = take_studies(memory, studies)
+            state = tuple(_take_cells(part, cells) for part in state)
+            grid, words, going = (_take_cells(part, cells) for part in (grid, words, going))
+            if isinstance(dropout, Tensor):
+                dropout = _take_cells(dropout, cells)
+    return Rollout(tokens, torch.cat(all_outputs), torch.cat(all_cells))
+
+
+def time_to_check(position: int, device: torch.device) -> bool:
+    return device.type == "cpu" or (position + 1) % _GPU_WORDS_PER_CHECK == 0
+
+
+def take_studies(parts: tuple[Tensor, ...], studies: Tensor) -> tuple[Tensor, ...]:
+    return tuple(part.index_select(0, studies) for part in parts)
+
+
+def _pack(going: Tensor) -> Tensor:
+    """A grid of cells that holds every unfinished report, each line within one study."""
+    per_study = going.sum(1)
+    studies, slots = per_study.nonzero(), int(per_study.max())
+    if per_study.sum() < _MIN_GRID_FILL * len(studies) * slots:
+        return going.flatten().nonzero()
+    unfinished_first = going[studies[:, 0]].argsort(dim=1, descending=True, stable=True)
+    return studies * going.shape[1] + unfinished_first[:, :slots]
+
+
+def _take_cells(part: Tensor, cells: Tensor) -> Tensor:
+    """A new grid from the old one's cells, which are numbered row by row."""
+    return part.flatten(0, 1).index_select(0, cells.flatten()).view(*cells.shape, *part.shape[2:])
