@@ -7,18 +7,21 @@ from typing import Literal
 
 from search_service.errors import ConflictError, WorkFailedError
 from search_service.estimate import estimate
+from search_service.events import EventFile
 from search_service.execution.supervisor import Supervisor
 from search_service.execution.work import Work, requeue_interrupted
 from search_service.home import Home
-from search_service.planning import earlier_observations, plan_base, plan_dataset, plan_search
-from search_service.schemas.assets import Asset
-from search_service.schemas.requests import BaseRequest, Budget, DatasetRequest, SearchRequest
+from search_service.importing import plan_dataset
+from search_service.planning import earlier_observations, plan_base, plan_search
+from search_service.schemas.assets import Asset, DatasetRequest
+from search_service.schemas.requests import BaseRequest, Budget, SearchRequest
 from search_service.schemas.searches import Cost, Plan, Result, Search
 from search_service.settings import Settings
 from search_service.store import assets, history, searches
 from search_service.store.database import Database
 from search_service.strategies.stages import EXPLORING
 from trainer.errors import InputError
+from trainer.reach import ANYWHERE, Reach
 
 
 class Coordinator:
@@ -26,6 +29,7 @@ class Coordinator:
         """One that is `serving` resumes interrupted work, and leaves its own to be resumed."""
         self._ownership = home.take_ownership()
         self._home, self._database, self._serving = home, database, serving
+        self._settings, self._events = settings, EventFile(home.events)
         self.supervisor = Supervisor(home, database, settings)
         shutil.rmtree(home.scratch, ignore_errors=True)
         home.scratch.mkdir(exist_ok=True)
@@ -39,10 +43,12 @@ class Coordinator:
     def close(self) -> None:
         self.supervisor.close("queued" if self._serving else "cancelled")
         self._home.server_url.unlink(missing_ok=True)
+        with suppress(OSError):  # A full disk has no room for the last events.
+            self._events.close()
         self._ownership.release()
 
-    def add_dataset(self, request: DatasetRequest) -> None:
-        self._prepare("dataset", plan_dataset(request))
+    def add_dataset(self, request: DatasetRequest, reach: Reach = ANYWHERE) -> None:
+        self._prepare("dataset", plan_dataset(request, reach))
 
     def pretrain(self, request: BaseRequest) -> None:
         with self._database.read() as db:
@@ -51,12 +57,13 @@ class Coordinator:
 
     def launch(self, request: SearchRequest) -> str:
         with self._database.read() as db:
-            planned = plan_search(db, request)
+            planned = plan_search(db, request, self._settings)
             earlier = earlier_observations(db, self._home, planned.plan)
         result = self._empty_result(planned.plan)
         if planned.table:
             planned.table.save(self._home)
         with self.supervisor.lock:
+            self.supervisor.refuse_a_full_queue()
             with self._database.write() as db:
                 search_id = searches.create(db, request.name, planned.plan, result, earlier)
             self.supervisor.submit(Work("search", search_id))
@@ -89,7 +96,7 @@ class Coordinator:
             changes = budget.model_dump(exclude_none=True)
             if not changes:
                 raise InputError("give max_trials, max_seconds or confirm")
-            if budget.confirm and search.plan.training is None:
+            if budget.confirm and search.plan.table_id:
                 raise InputError("confirm: only for a search of a base, not of a table")
             with self._database.read() as db:
                 explored = sum(t.stage in EXPLORING for t in history.scores_of(db, search_id))
@@ -125,6 +132,7 @@ class Coordinator:
         return search
 
     def _run_again(self, search: Search, plan: Plan, retry: bool) -> None:
+        self.supervisor.refuse_a_full_queue()
         result = self._empty_result(plan)
         result.cost, result.best, result.baselines = search.cost, search.best, search.baselines
         with self._database.write() as db:

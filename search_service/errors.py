@@ -14,8 +14,22 @@ class ConflictError(RuntimeError):
     """The request is well formed, but the present state does not allow it."""
 
 
+class DiskFullError(ConflictError):
+    """The database has no room to grow."""
+
+
 class WorkFailedError(RuntimeError):
     """Work that was handed to another process failed. The message is the cause."""
+
+
+class WorkerLostError(WorkFailedError):
+    """The process died or hung before it could answer, so another attempt may succeed."""
+
+    def after(self, attempts: int) -> WorkFailedError:
+        return WorkFailedError(f"{self} Attempts: {attempts}.")
+
+
+EXPLAINED = (InputError, TrainingError, ConflictError, WorkFailedError)
 
 
 def describe_invalid(problems: Iterable[Mapping[str, Any]], most: int = 5) -> str:
@@ -30,6 +44,8 @@ def describe_invalid(problems: Iterable[Mapping[str, Any]], most: int = 5) -> st
 
 def describe_failure(error: BaseException) -> str:
     """Our own messages stand alone. Others' make sense only beside the name of their type."""
-    if isinstance(error, InputError | TrainingError | ConflictError | WorkFailedError):
+    if isinstance(error, EXPLAINED):
         return str(error)
+    if isinstance(error, MemoryError):  # which often has no message
+        return f"Out of memory. {error}".strip()
     return f"{type(error).__name__}: {error}"

@@ -33,16 +33,47 @@ class Home:
         return self.root / "server.url"
 
     @property
+    def server_socket(self) -> Path:
+        """Where the server takes its owner's commands. Only the owner may connect."""
+        return self.root / "server.sock"
+
+    @property
     def scratch(self) -> Path:
-        """Half-built datasets and bases. A coordinator empties it when it starts."""
+        """What matters only while its process lives. A coordinator empties it when it starts."""
         return self.root / "scratch"
+
+    @property
+    def unfinished(self) -> Path:
+        return self.root / "unfinished"
+
+    def workshop(self, *identity: object) -> Path:
+        """Where a dataset or base is built, over as many attempts as it takes.
+
+        `identity` is JSON, and holds everything that changes the result.
+        """
+        return self.unfinished / fingerprint(identity)
+
+    def sole_use(self, folder: Path) -> BaseFileLock:
+        """Held while writing into a trial's folder or a workshop.
+
+        An attempt that was given up for dead may live on for a while, and the next waits for it.
+        """
+        (locks := self.root / "locks").mkdir(exist_ok=True)
+        return FileLock(locks / folder.name)
 
     def dataset(self, content_id: str) -> Path:
         return self.root / "datasets" / content_id
 
+    def imported(self, name: str) -> Path:
+        """What belongs to a dataset's name, not its content: image paths, and what it left out."""
+        return self.root / "imports" / fingerprint(name)
+
     def model(self, key: str) -> Path:
         """The folder of a base, a trial or a blend."""
         return self.root / "models" / key
+
+    def checkpoint(self, key: str) -> Path:
+        return self.model(key) / "model.safetensors"
 
     def table(self, table_id: str) -> Path:
         return self.root / "tables" / f"{table_id}.json"
@@ -52,6 +83,10 @@ class Home:
 
     def log(self, name: str) -> Path:
         return self.root / "logs" / f"{name}.log"
+
+    @property
+    def events(self) -> Path:
+        return self.root / "logs" / "events.jsonl"
 
     def token(self) -> str:
         path = self.root / "token"

@@ -1,21 +1,26 @@
 """A home folder, opened: for reading alone, or with the coordinator that owns it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+from search_service.backup import archive
 from search_service.coordinator import Coordinator
 from search_service.errors import ConflictError
 from search_service.estimate import estimate
-from search_service.execution.slots import Slots
+from search_service.execution.cluster import ClusterInfo
+from search_service.execution.slots import Machine, Slots
 from search_service.execution.work import requeue_interrupted
+from search_service.garbage import collect_garbage, find_garbage
 from search_service.home import Home
+from search_service.models.writer import ReportWriter
 from search_service.planning import plan_search
 from search_service.reader import Reader
 from search_service.schemas.analysis import Estimate
 from search_service.schemas.assets import Base, Dataset, Resources
 from search_service.schemas.requests import SearchRequest
+from search_service.schemas.upkeep import Garbage
 from search_service.settings import Settings
 from search_service.store import searches
 from search_service.store.database import Database
@@ -29,6 +34,7 @@ class Service:
         self.home = Home.open(settings.home)
         self.token = settings.token or self.home.token()
         self._database = Database(self.home.database)
+        self.writer = ReportWriter(self.home)
         self._coordinator = None
         if role != "reader":
             self._coordinator = Coordinator(self.home, self._database, settings, role == "server")
@@ -51,24 +57,21 @@ class Service:
 
     def estimate(self, request: SearchRequest) -> Estimate:
         with self._database.read() as db:
-            plan = plan_search(db, request).plan
-            return estimate(db, self.home, plan, self._slots(plan.training is not None).count)
+            plan = plan_search(db, request, self.settings).plan
+            return estimate(db, self.home, plan, self._slots(plan.table_id is None).count or 1)
 
     def resources(self) -> Resources:
-        cpus, gpus = self._hardware()
+        machines = self._machines()
+        cpus = sum(machine.cpus for machine in machines)
+        gpus = sum(machine.gpus for machine in machines) if self._cluster else None
         with self.read() as reader:
             running = [reader.with_running(search) for search in searches.active(reader.db)]
             preparing = [*reader.assets(Dataset), *reader.assets(Base)]
-        # Blends are quick and report no progress, so one that was handed out counts as at work.
-        at_work = sum(
-            trial.activity is not None or trial.stage == "blends"
-            for search in running
-            for trial in search.running
-        )
+        at_work = sum(trial.activity is not None for search in running for trial in search.running)
         slots = self._slots(uses_gpu=True)
         busy = min(at_work, slots.count)
-        # Importing and pretraining take every core, and one GPU if there is any.
-        prepares = any(asset.status == "running" for asset in preparing)
+        # Importing and pretraining take all of this machine's cores, and one GPU if it has any.
+        prepares = not self.settings.ray_address and any(a.status == "running" for a in preparing)
         return Resources(
             cpus=cpus,
             gpus=gpus,
@@ -76,17 +79,31 @@ class Service:
             gpus_in_use=min(gpus or 0, prepares + busy * slots.gpus_each),
         )
 
+    def find_garbage(self) -> Garbage:
+        return find_garbage(self.home, self._database)
+
+    def collect_garbage(self, ids: Collection[str]) -> Garbage:
+        return collect_garbage(self.home, self._database, ids)
+
+    def archive(self) -> Iterator[bytes]:
+        return archive(self.home, self._database)
+
     def close(self) -> None:
+        self.writer.close()
         if self._coordinator:
             self._coordinator.close()
             self._coordinator = None
         self._database.close()
 
-    def _hardware(self) -> tuple[float, float | None]:
-        if self._coordinator and (cluster := self._coordinator.supervisor.cluster.info):
-            return cluster.cpus, cluster.gpus
-        return self.settings.cpus or os.cpu_count() or 1, None
+    @property
+    def _cluster(self) -> ClusterInfo | None:
+        return self._coordinator.supervisor.cluster.info if self._coordinator else None
+
+    def _machines(self) -> list[Machine]:
+        if cluster := self._cluster:
+            return cluster.machines
+        here = Machine(self.settings.cpus or os.cpu_count() or 1, gpus=0)
+        return [] if self.settings.ray_address else [here]
 
     def _slots(self, uses_gpu: bool) -> Slots:
-        cpus, gpus = self._hardware()
-        return Slots.divide(cpus, (gpus or 0) * uses_gpu, self.settings)
+        return Slots.divide(self._machines(), self.settings, uses_gpu)

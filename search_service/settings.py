@@ -1,10 +1,23 @@
 """The service's settings, each also an environment variable that starts with REWARDTUNE_."""
 
 from pathlib import Path
+from typing import Annotated, TypeVar
 
 import platformdirs
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from trainer.limits import MAX_QUEUED_SEARCHES
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+T = TypeVar("T")
+CommaSeparated = Annotated[list[T], NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings):
@@ -16,10 +29,12 @@ class Settings(BaseSettings):
     cpus_per_trial: int = Field(default=1, ge=1)
     gpus_per_trial: float = Field(default=1, ge=0, le=1)
     max_running_searches: int = Field(default=4, ge=1)
-    max_queued_searches: int = Field(default=1000, ge=1)
-    ray_address: str | None = None
+    max_queued_searches: int = Field(default=MAX_QUEUED_SEARCHES, ge=1)
+    retries: int = Field(default=3, ge=0)
+    hang_seconds: float = Field(default=3600, gt=0)
+    ray_address: str | None = Field(default=None, pattern=r"^[\w.-]+:\d{1,5}$")
 
-    data_folders: list[Path] = Field(default_factory=list)
-    allowed_hosts: list[str] = Field(default_factory=list)
+    data_folders: CommaSeparated[Path] = Field(default_factory=list)
+    allowed_hosts: CommaSeparated[str] = Field(default_factory=list)
 
     runners: dict[str, str] = Field(default_factory=dict)

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 _LINK_VARIABLE = "REWARDTUNE_PARENT_LINK"
+_SECRET = "REWARDTUNE_TOKEN"
 # Ray's workers inherit these too.
 _DEFAULTS = {
     # By default torch's threads spin for milliseconds while they wait for one another. Beside any
@@ -25,15 +26,16 @@ _DEFAULTS = {
 
 class Child:
     def __init__(self, module: str, *arguments: str, log: Path, env: Mapping[str, str]) -> None:
-        self.log = log
+        self.log, self._swept = log, False
         self.link, theirs = Pipe()
         log.parent.mkdir(mode=0o700, exist_ok=True)
+        inherited = {name: value for name, value in os.environ.items() if name != _SECRET}
         with theirs, log.open("ab") as output:
             self._process = subprocess.Popen(
                 # -P and cwd: a user's own `trainer.py` in the working folder must not shadow ours.
                 [sys.executable, "-P", "-m", module, *arguments],
                 cwd=log.parent,
-                env={**_DEFAULTS, **os.environ, **env, _LINK_VARIABLE: str(theirs.fileno())},
+                env={**_DEFAULTS, **inherited, **env, _LINK_VARIABLE: str(theirs.fileno())},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -45,10 +47,14 @@ class Child:
 
     @property
     def alive(self) -> bool:
-        return self._process.poll() is None
+        if self._process.poll() is None:
+            return True
+        self._sweep()
+        return False
 
     def kill(self) -> None:
-        self._process.send_signal(signal.SIGKILL)
+        if self.alive:
+            self._process.kill()
 
     def dismiss(self) -> None:
         """Let the child see its parent as gone."""
@@ -57,8 +63,16 @@ class Child:
 
     def wait(self) -> int:
         code = self._process.wait()
+        self._sweep()
         self.dismiss()
         return code
+
+    def _sweep(self) -> None:
+        """End what the child left in its group. Only once: later, the id may be another's."""
+        if not self._swept:
+            self._swept = True
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
 
 
 def link_to_parent() -> Connection:
@@ -67,15 +81,11 @@ def link_to_parent() -> Connection:
     return Connection(descriptor)
 
 
-def wait_for_parent_to_end() -> None:
-    """The parent never writes to standard input, so a read returns only when that is closed."""
-    with suppress(OSError):
-        os.read(sys.stdin.fileno(), 1)
-
-
 def when_parent_ends(action: Callable[[], object]) -> None:
     def watch() -> None:
-        wait_for_parent_to_end()
+        # The parent never writes to standard input, so a read returns only when that is closed.
+        with suppress(OSError):
+            os.read(sys.stdin.fileno(), 1)
         action()
 
     threading.Thread(target=watch, daemon=True).start()

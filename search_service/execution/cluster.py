@@ -1,34 +1,53 @@
-"""The local Ray cluster, which a process of its own holds so that the server never imports Ray."""
+"""This machine's place in a Ray cluster: a private one on loopback, or one that others share."""
 
 import os
 import secrets
-import signal
-import sys
-import tempfile
+import shutil
 import threading
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from search_service.errors import WorkFailedError
-from search_service.execution.child import Child, link_to_parent, wait_for_parent_to_end
+from search_service.events import log_event
+from search_service.execution.child import Child
+from search_service.execution.slots import Machine
+
+TOKEN_VARIABLE = "RAY_AUTH_TOKEN"
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    """By default, the only node of a private cluster."""
+
+    cpus: int | None
+    """To train on. With 0, the node offers no GPU either."""
+    head: str | None = None
+    """The cluster to join. Without one, this node is the head, at `host` and `port`."""
+    host: str = "127.0.0.1"
+    port: int = 0
 
 
 @dataclass(frozen=True)
 class ClusterInfo:
     address: str
     folder: Path
-    cpus: float
-    gpus: float
+    machines: list[Machine]
 
 
-class LocalCluster:
-    """Starts when first asked for, and again if it has died."""
+class Cluster:
+    """Its node starts when first asked for, and again if it has died."""
 
-    def __init__(self, cpus: int | None, log: Path) -> None:
-        self.credentials = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    def __init__(self, spec: NodeSpec, log: Path, on_loss: Callable[[], None]) -> None:
+        private = not spec.head and not spec.port
+        token = secrets.token_hex(32) if private else os.environ.get(TOKEN_VARIABLE)
+        self.credentials = {"RAY_AUTH_MODE": "token", TOKEN_VARIABLE: token} if token else {}
         self.info: ClusterInfo | None = None
-        self._cpus, self._log = cpus, log
+        """None while the node is not running."""
+        self._spec, self._log, self._on_loss = spec, log, on_loss
         self._holder: Child | None = None
+        self._watcher: threading.Thread | None = None
         self._lock = threading.Lock()
         self._closed = False
 
@@ -36,43 +55,46 @@ class LocalCluster:
         with self._lock:
             if self._closed:
                 raise WorkFailedError("The coordinator is shutting down.")
-            if self.info is None or self._holder is None or not self._holder.alive:
-                self._stop()
-                cpus = str(self._cpus or "")
-                self._holder = Child(__name__, cpus, log=self._log, env=self.credentials)
-                try:
-                    self.info = ClusterInfo(**self._holder.link.recv())
-                except EOFError:
-                    raise WorkFailedError(f"Ray did not start. See {self._log}.") from None
-            return self.info
+            return self.info or self._start()
 
     def close(self) -> None:
+        self._closed = True
+        # Before the lock too, which a start that waits for the head would hold for a minute.
+        self._dismiss()
         with self._lock:
-            self._closed = True
-            self._stop()
+            self._dismiss()
+            if self._watcher:
+                self._watcher.join()
 
-    def _stop(self) -> None:
+    def _start(self) -> ClusterInfo:
+        module = "search_service.execution.holder"
+        self._holder = holder = Child(module, log=self._log, env=self.credentials)
+        try:
+            holder.link.send(self._spec)
+            reply = holder.link.recv()
+        except (EOFError, OSError):
+            reply = "Its process died."
+        if not isinstance(reply, ClusterInfo):
+            holder.wait()
+            raise WorkFailedError(f"Ray did not start. {reply} See {self._log}.")
+        self.info = reply
+        self._watcher = threading.Thread(target=self._watch, args=(holder, reply), daemon=True)
+        self._watcher.start()
+        return reply
+
+    def _watch(self, holder: Child, first: ClusterInfo) -> None:
+        with holder.link, suppress(EOFError, OSError):
+            while isinstance(reply := holder.link.recv(), ClusterInfo):
+                if sorted(reply.machines) != sorted((self.info or first).machines):
+                    log_event("machines changed", machines=[m._asdict() for m in reply.machines])
+                self.info = reply
+        holder.wait()
+        shutil.rmtree(first.folder, ignore_errors=True)
+        if not self._closed:
+            self._on_loss()
+        # Last, so that whoever is told of the next node outlives `on_loss`.
+        self.info = None
+
+    def _dismiss(self) -> None:
         if self._holder:
             self._holder.dismiss()
-            self._holder.wait()
-        self._holder = self.info = None
-
-
-def _hold_cluster(cpus: int | None) -> None:
-    from search_service.execution.offline_ray import ray, start_local
-
-    # Not in the home folder: the paths of Ray's sockets may have only about 100 characters.
-    with link_to_parent() as parent, tempfile.TemporaryDirectory(prefix="rt", dir="/tmp") as name:
-        try:
-            address = start_local(cpus, Path(name))
-            total = ray.cluster_resources()
-            parent.send(vars(ClusterInfo(address, Path(name), total["CPU"], total.get("GPU", 0))))
-            wait_for_parent_to_end()
-        finally:
-            ray.shutdown()
-    # Some of Ray's agents would linger for a minute. They are in this process's own group.
-    os.killpg(os.getpid(), signal.SIGKILL)
-
-
-if __name__ == "__main__":
-    _hold_cluster(int(sys.argv[1]) if sys.argv[1] else None)

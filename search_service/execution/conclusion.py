@@ -4,10 +4,13 @@ from collections.abc import Callable
 from functools import partial
 
 from search_service.errors import WorkFailedError
+from search_service.execution.jobs import OnAWorker
 from search_service.execution.ledger import as_best
+from search_service.execution.restoration import restore
 from search_service.execution.search_run import SearchRun
-from search_service.runners.base import Measurement, objective_value
+from search_service.runners.base import Measurement, Task, objective_value
 from search_service.runners.registry import blend_runner, evaluator_of
+from search_service.runners.scst import came_out_differently
 from search_service.schemas.assets import Dataset
 from search_service.schemas.searches import (
     Baselines,
@@ -26,7 +29,7 @@ Measure = Callable[[], Measurement]
 
 
 class Conclusion:
-    def __init__(self, run: SearchRun, on_a_worker: Callable[[Measure], Measurement]) -> None:
+    def __init__(self, run: SearchRun, on_a_worker: OnAWorker) -> None:
         self._run, self._on_a_worker = run, on_a_worker
         self._result, self._space = run.ledger.result, space_of(run.plan)
 
@@ -53,15 +56,17 @@ class Conclusion:
                 f"There is no answer: trial {failed.number} failed. {failed.error}"
             )
         key = run.trainer.task(self._space.identity(answer.best.weights), run.plan.seed).key
-        result.best = best = as_best(run.ledger.trials[key])
+        restore(run, self._on_a_worker, [key])
+        best = as_best(run.ledger.trials[key])
         best.weights = answer.best.weights
         result.verdict = answer.verdict
         result.all_collapsed = best.collapsed
         result.exhaustive = run.plan.strategy == "grid" and not (
             answer.cut_short or run.plan.blend or result.cost.failed
         )
-        if (training := run.plan.training) and result.baselines:
+        if run.plan.table_id is None:
             best.model = str(run.home.model(key))
+        if (training := run.plan.training) and result.baselines:
             best.test = self._evaluate(training, key, "test")
             result.baselines.base.test = self._evaluate(training, training.base_id, "test")
             if training.recipe.scale_advantages:
@@ -70,18 +75,29 @@ class Conclusion:
                 best.raw_weights = summary.raw_weights if summary else None
             if answer.best_blends:
                 result.best_blend = self._best_blend(training, answer)
+        result.best = best
         result.notes = _notes(run.plan, result, answer)
+        if came_out_differently(run.home.model(key)):
+            result.notes.append(
+                "The winner's checkpoint had been removed, and training it again gave another "
+                "model, as other hardware can. Its validation scores may be the first model's."
+            )
         return result
 
     def _best_blend(self, training: Training, answer: Answer) -> BestBlend:
         """Only now do blends get an image gain, which may show one of them as collapsed."""
         plan, runner = self._run.plan, blend_runner(self._run.home, self._run.plan)
 
+        def task_of(blend: Observation) -> Task:
+            return runner.task(self._space.identity(blend.weights), plan.seed)
+
+        def save_and_measure(task: Task, split: Split) -> Measurement:
+            restore(self._run, self._on_a_worker, runner.experts.values())
+            return self._on_a_worker(partial(runner.measure_as_model, task, split), task.key)
+
         def evaluate(blend: Observation, split: Split) -> Evaluation:
-            task = runner.task(self._space.identity(blend.weights), plan.seed)
-            return self._evaluate(
-                training, task.key, split, partial(runner.measure_as_model, task, split)
-            )
+            task = task_of(blend)
+            return self._evaluate(training, task.key, split, partial(save_and_measure, task, split))
 
         best = best_of(
             [
@@ -89,15 +105,17 @@ class Conclusion:
                 for blend in answer.best_blends
             ]
         )
-        key = runner.task(self._space.identity(best.weights), plan.seed).key
-        validation = evaluate(best, "val")
+        key = task_of(best).key
+        validation, test = evaluate(best, "val"), evaluate(best, "test")
+        if self._run.lacks_checkpoint(key):
+            save_and_measure(task_of(best), "val")
         return BestBlend(
             mix=runner.mix(best.weights),
             score=objective_value(validation, plan.objective),
             trial=self._run.ledger.trials[key].number,
             collapsed=best.collapsed,
             validation=validation,
-            test=evaluate(best, "test"),
+            test=test,
             model=str(self._run.home.model(key)),
         )
 
@@ -108,7 +126,8 @@ class Conclusion:
         with self._run.database.read() as db:
             measurement = memo.find_measurement(db, model, evaluator.method, split)
         if measurement is None:
-            measurement = self._on_a_worker(measure or partial(evaluator.measure, model, split))
+            as_stored = partial(evaluator.measure, model, split)
+            measurement = measure() if measure else self._on_a_worker(as_stored, model)
             with self._run.database.write() as db:
                 memo.save_measurement(db, model, evaluator.method, split, measurement)
         assert measurement.evaluation is not None
@@ -133,13 +152,18 @@ def _notes(plan: Plan, result: Result, answer: Answer) -> list[str]:
         notes.append(f"{failed} of the trials failed, so better weights may have been missed.")
     if result.verdict:
         notes.append(result.verdict.text)
-    elif plan.training:
+    elif plan.table_id:
+        notes.append("This result rests on one recorded score per combination.")
+    elif result.cost.grid_size == 1:
+        notes.append(
+            "This result rests on one seed. `--confirm 5` tests it against all-ones with fresh "
+            "seeds."
+        )
+    else:
         notes.append(
             "This result rests on one seed, and the best of several noisy trials looks better "
             "than it is. `--confirm 5` tests it with fresh seeds."
         )
-    else:
-        notes.append("This result rests on one recorded score per combination.")
     if baselines := result.baselines:
         for name, score in (
             ("The base model", baselines.base_score),

@@ -1,24 +1,30 @@
-"""The process that drives one search. Two Tune runs in one process would mix up their trials."""
+"""The process that drives one search at a time. Two Tune runs at once would mix up their trials.
 
+Ray's workers and Tune's actors belong to their driver, which keeps them warm for its next search.
+"""
+
+import logging
 import os
 import sys
-import traceback
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from itertools import chain
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from search_service.errors import describe_failure
+from search_service.errors import EXPLAINED, describe_failure
+from search_service.events import EventFile, log_event
 from search_service.execution.child import link_to_parent, when_parent_ends
 from search_service.execution.conclusion import Conclusion
-from search_service.execution.messages import ClusterGrant, NeedCluster
+from search_service.execution.messages import Assignment, Crashed, Done, NeedCluster
 from search_service.execution.search_run import SearchRun
 from search_service.home import Home
 from search_service.store import searches
 from search_service.store.database import Database
 
 if TYPE_CHECKING:
+    from search_service.execution.offline_ray import Node
     from search_service.execution.workers import Workers
 
 T = TypeVar("T")
@@ -27,53 +33,88 @@ T = TypeVar("T")
 class Driver:
     """Touches Ray only when something must be run, so a memoised search ends at once."""
 
-    def __init__(self, run: SearchRun, coordinator: Connection) -> None:
-        self._run, self._coordinator = run, coordinator
+    def __init__(self, home: Home, coordinator: Connection) -> None:
+        self._home, self._coordinator = home, coordinator
+        self._database = Database(home.database)
+        self._assignment: Assignment
 
-    def drive(self) -> None:
-        run = self._run
-        conclusion = Conclusion(run, self._on_a_worker)
-        conclusion.set_baselines()
-        run.advance()
-        if run.answer is None:
-            self._tune()
-        assert run.answer is not None
-        result = conclusion.draw(run.answer)
-        with run.database.write() as db:
-            searches.save_result(db, run.ledger.search_id, result)
-            searches.halt(db, run.ledger.search_id, "finished")
+    def serve(self) -> None:
+        """Returns when a search fails. Ending the process then ends the trials left running."""
+        try:
+            to_tune = self._searches()
+            first = next(to_tune)
+            from search_service.execution.tuning import run_under_tune
 
-    def _tune(self) -> None:
-        workers, folder = self._cluster
-        from search_service.execution.tuning import run_under_tune
+            run_under_tune(chain([first], to_tune), self._home.scratch)
+        except Exception as error:
+            logging.getLogger(__name__).exception("The search stopped.")
+            self._give_up(self._assignment.search_id, error)
 
-        run_under_tune(self._run, workers, folder)
+    def _searches(self) -> Iterator[tuple[SearchRun, "Workers"]]:
+        """Yields each search that needs trials run, and goes on when it has its answer."""
+        while True:
+            self._assignment = self._coordinator.recv()
+            _print_into(self._assignment.log)
+            search_id = self._assignment.search_id
+            run = SearchRun(self._home, self._database, search_id)
+            conclusion = Conclusion(run, partial(self._on_a_worker, run))
+            conclusion.set_baselines()
+            run.advance()
+            if run.answer is None:
+                yield run, self._workers(run)
+            assert run.answer is not None
+            result = conclusion.draw(run.answer)
+            with self._database.write() as db:
+                searches.save_result(db, search_id, result)
+                searches.halt(db, search_id, "finished")
+            self._coordinator.send(Done())
+            log_event("search finished", search=search_id, **dict(result.cost))
 
-    def _on_a_worker(self, work: Callable[[], T]) -> T:
-        return self._cluster[0].call(work)
+    def _give_up(self, search_id: str, error: BaseException) -> None:
+        # Tune wraps some of what its searcher raises.
+        while not isinstance(error, EXPLAINED) and (inner := error.__cause__ or error.__context__):
+            error = inner
+        cause = describe_failure(error)
+        if not isinstance(error, EXPLAINED):
+            self._coordinator.send(Crashed(cause))
+            return
+        with self._database.write() as db:
+            searches.halt(db, search_id, "failed", cause)
+        log_event("search failed", search=search_id, cause=cause)
 
-    @cached_property
-    def _cluster(self) -> tuple["Workers", Path]:
-        # Asked for first, so that Ray starts while it is being imported here.
-        self._coordinator.send(NeedCluster(self._run.trainer.uses_gpu))
-        from search_service.execution.offline_ray import connect
+    def _on_a_worker(self, run: SearchRun, work: Callable[[], T], key: str) -> T:
+        return self._workers(run).call(work, key)
+
+    def _workers(self, run: SearchRun) -> "Workers":
+        node = self._node
         from search_service.execution.workers import Workers
 
-        grant: ClusterGrant = self._coordinator.recv()
-        connect(grant.address)
-        return Workers(grant.slots), grant.folder / "tune"
+        search_id, settings = self._assignment.search_id, self._assignment.settings
+        return Workers(node, self._home, settings, search_id, run.trainer.uses_gpu)
+
+    @cached_property
+    def _node(self) -> "Node":
+        # Asked for first, so that Ray starts while it is being imported here.
+        self._coordinator.send(NeedCluster())
+        from search_service.execution.offline_ray import connect
+
+        cluster = self._coordinator.recv()
+        return connect(cluster.address, cluster.folder)
 
 
-def main(root: str, search_id: str) -> None:
+def _print_into(log: Path) -> None:
+    with log.open("ab") as file:
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+            os.dup2(file.fileno(), stream.fileno())
+
+
+def main(root: str) -> None:
     when_parent_ends(lambda: os._exit(1))
     home = Home(Path(root))
-    database = Database(home.database)
-    try:
-        Driver(SearchRun(home, database, search_id), link_to_parent()).drive()
-    except Exception as error:
-        traceback.print_exc()
-        with database.write() as db:
-            searches.halt(db, search_id, "failed", describe_failure(error))
+    EventFile(home.events)
+    Driver(home, link_to_parent()).serve()
+    os._exit(1)  # An orderly exit would wait for a Ray that may be dead.
 
 
 if __name__ == "__main__":

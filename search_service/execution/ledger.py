@@ -1,6 +1,5 @@
 """One search's trials, what they cost, and which of them leads."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -13,16 +12,21 @@ from search_service.strategies.stages import Request
 
 
 class Ledger:
+    """Keeps running totals, so that a trial costs the same however many came before it."""
+
     def __init__(self, db: Connection, search: Search) -> None:
         self.search_id = search.id
         self.trials = {trial.key: trial for trial in history.trials_of(db, search.id)}
         self.result = Result(
-            cost=search.cost,
+            cost=Cost(grid_size=search.cost.grid_size),
             baselines=search.baselines,
             fewest_trials=search.fewest_trials,
             most_trials=search.most_trials,
         )
         self._objective = search.plan.objective
+        self._leader: Trial | None = None
+        for trial in self.trials.values():
+            self._count(trial)
 
     def enter(self, key: str, request: Request, stage: Stage) -> Trial:
         """The search's trial of this key, which is added if it is new."""
@@ -37,7 +41,7 @@ class Ledger:
         return self.trials[key]
 
     def contenders(self) -> list[Trial]:
-        return [t for t in self.trials.values() if t.stage in CONTENDING and t.status == "finished"]
+        return list(filter(_contends, self.trials.values()))
 
     def settle(self, trial: Trial, outcome: Outcome, trained: bool, evaluated: bool) -> None:
         """`trained` and `evaluated` say which parts this search had to pay for."""
@@ -46,27 +50,44 @@ class Ledger:
         trial.source = "blended" if trial.stage == "blends" else "trained" if trained else "reused"
         trial.score = validation.value(self._objective)
         trial.collapsed = validation.collapsed
-        trial.validation = validation.evaluation
+        trial.validation, trial.reported = validation.evaluation, validation.reported
         trial.seconds = outcome.seconds + validation.seconds
         trial.seconds_paid = trained * outcome.seconds + evaluated * validation.seconds
+        self._count(trial)
+
+    def settle_restored(self, trial: Trial, outcome: Outcome) -> None:
+        cost, seconds = self.result.cost, outcome.seconds + outcome.validation.seconds
+        if trial.source == "reused":
+            cost.reused, cost.trained = cost.reused - 1, cost.trained + 1
+        trial.status, trial.source = "finished", "trained"
+        trial.seconds_paid += seconds
+        cost.seconds += seconds
+
+    def fail(self, trial: Trial, cause: str) -> None:
+        trial.status, trial.error = "failed", cause
+        self._count(trial)
 
     def save(self, db: Connection, changed: Sequence[Trial]) -> None:
         """Store the changed trials, with the cost and the leader as they now stand."""
-        trials = self.trials.values()
-        sources = Counter(trial.source for trial in trials)
-        self.result.cost = Cost(
-            trained=sources["trained"],
-            reused=sources["reused"],
-            blended=sources["blended"],
-            failed=sum(trial.status == "failed" for trial in trials),
-            grid_size=self.result.cost.grid_size,
-            seconds=sum(trial.seconds_paid for trial in trials),
-            seconds_alone=sum(trial.seconds for trial in trials),
-        )
-        if contenders := self.contenders():
-            self.result.best = as_best(max(contenders, key=lambda t: as_observation(t).rank))
+        self.result.best = self._leader and as_best(self._leader)
         revision = searches.save_result(db, self.search_id, self.result)
         history.save_trials(db, self.search_id, changed, revision)
+
+    def _count(self, trial: Trial) -> None:
+        cost = self.result.cost
+        cost.trained += trial.source == "trained"
+        cost.reused += trial.source == "reused"
+        cost.blended += trial.source == "blended"
+        cost.failed += trial.status == "failed"
+        cost.seconds += trial.seconds_paid
+        cost.seconds_alone += trial.seconds
+        if _contends(trial):
+            rivals = (trial, self._leader or trial)
+            self._leader = max(rivals, key=lambda each: (as_observation(each).rank, -each.number))
+
+
+def _contends(trial: Trial) -> bool:
+    return trial.stage in CONTENDING and trial.status == "finished"
 
 
 def as_observation(trial: Trial) -> Observation:
@@ -81,4 +102,5 @@ def as_best(trial: Trial) -> Best:
         trial=trial.number,
         collapsed=trial.collapsed,
         validation=trial.validation,
+        reported=trial.reported,
     )

@@ -3,16 +3,28 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from search_service.execution.slots import Slots
+from search_service.settings import Settings
+
+
+@dataclass(frozen=True)
+class Assignment:
+    search_id: str
+    settings: Settings
+    log: Path
 
 
 @dataclass(frozen=True)
 class NeedCluster:
-    uses_gpu: bool
+    """Answered with a `ClusterInfo`."""
 
 
 @dataclass(frozen=True)
-class ClusterGrant:
-    address: str
-    folder: Path
-    slots: Slots
+class Done:
+    """The search has finished, and the driver can take another."""
+
+
+@dataclass(frozen=True)
+class Crashed:
+    """The driver is ending, for a reason that a new one may not meet."""
+
+    cause: str

@@ -1,17 +1,20 @@
 """The only way into Ray. Left to itself, Ray asks a public DNS server and cloud metadata hosts.
 
-Import `ray` and `tune` from here: the settings below count only if they precede Ray's import.
+Import `ray` from here, and `ray.tune` only after that: the settings below must precede both.
 """
 
 import logging
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from unittest import mock
 
+from search_service.execution.slots import Machine
+
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
-    # With 1, Ray replaces 127.0.0.1 by the address that faces the internet.
+    # With 1, Ray looks for the address that faces the internet. Every node is told its address.
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
     # With 1, `uv run` ships the working folder to the workers.
     RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
@@ -20,53 +23,79 @@ os.environ.update(
     TUNE_GLOBAL_CHECKPOINT_S="1000000000",
     # A driver is stopped by its coordinator, never asked to wind down.
     TUNE_DISABLE_SIGINT_HANDLER="1",
+    # The searcher limits the trials at work, to the slots that the cluster has at the moment.
+    TUNE_MAX_PENDING_TRIALS_PG="1000000",
 )
 
 import ray
-from ray import tune
-from ray.tune.utils.object_cache import _ObjectCache
+from ray._private.node import Node
+from ray._private.parameter import RayParams
 
-__all__ = ["connect", "keeping_idle_actors", "ray", "start_local", "tune"]
+__all__ = ["Node", "connect", "is_alive", "keeping_idle_actors", "machines", "ray", "running_node"]
 
-LOOPBACK = "127.0.0.1"
 OBJECT_STORE_BYTES = 100 * 2**20  # Only scores pass through it.
-IDLE_WORKER_MILLISECONDS = 120_000
+_CLUSTER_CONFIG = {
+    # By default a worker idle for 1 s is ended, and the next would import torch anew.
+    "idle_worker_killing_time_threshold_ms": 120_000,
+    # At Ray's default of 15, trials starve beside any other work on the machine.
+    "worker_niceness": 0,
+}
 
 
-def start_local(cpus: int | None, folder: Path) -> str:
-    """Start a cluster that lives as long as the calling thread, and return its address."""
+@contextmanager
+def running_node(
+    folder: Path, ip: str, cpus: int | None, head: str | None = None, port: int = 0
+) -> Iterator[Node]:
+    """A node that joins `head`, or else is a head on `port`. It dies with the calling thread."""
+    parameters = RayParams(
+        node_ip_address=ip,
+        gcs_address=head,
+        gcs_server_port=port,
+        num_cpus=cpus,
+        num_gpus=0 if cpus == 0 else None,
+        resources={"TPU": 0},  # Counting TPUs asks a metadata host.
+        object_store_memory=OBJECT_STORE_BYTES,
+        include_dashboard=False,
+        no_monitor=True,
+        temp_dir=str(folder),
+        _system_config={} if head else dict(_CLUSTER_CONFIG),
+    )
     # Ray starts its dashboard process even when told not to, and that probes cloud metadata.
-    with mock.patch("ray._private.node.Node.start_api_server"):
-        ray.init(
-            address="local",
-            num_cpus=cpus,
-            resources={"TPU": 0},  # Counting TPUs asks a metadata host too.
-            object_store_memory=OBJECT_STORE_BYTES,
-            include_dashboard=False,
-            logging_level=logging.WARNING,
-            log_to_driver=False,
-            _node_ip_address=LOOPBACK,
-            _temp_dir=str(folder),
-            _system_config={
-                # By default a worker idle for 1 s is ended, and the next would import torch anew.
-                "idle_worker_killing_time_threshold_ms": IDLE_WORKER_MILLISECONDS,
-                # At Ray's default of 15, trials starve beside any other work on the machine.
-                "worker_niceness": 0,
-            },
-        )
-    return str(ray.get_runtime_context().gcs_address)
+    with mock.patch.object(Node, "start_api_server"):
+        node = Node(parameters, head=head is None, shutdown_at_exit=False)
+    try:
+        yield node
+    finally:
+        node.kill_all_processes(check_alive=False, allow_graceful=True)
 
 
-def connect(address: str) -> None:
-    ray.init(address=address, logging_level=logging.WARNING, _node_ip_address=LOOPBACK)
+def is_alive(node: Node) -> bool:
+    return not {name for name, _ in node.dead_processes()} & {"gcs_server", "raylet"}
 
 
-class _UnboundedCache(_ObjectCache):
-    def cache_object(self, key: object, obj: object) -> bool:
-        self.increase_max(key)
-        return bool(super().cache_object(key, obj))
+def machines(node: Node) -> list[Machine]:
+    """Those of the cluster that `node` is in."""
+    return [
+        Machine(int(each.resources_total.get("CPU", 0)), int(each.resources_total.get("GPU", 0)))
+        for each in node.get_gcs_client().get_all_node_info().values()
+        if each.state == each.ALIVE
+    ]
+
+
+def connect(address: str, folder: Path) -> Node:
+    """Become a driver, through the node that has `folder`."""
+    ray.init(address=address, logging_level=logging.WARNING, _temp_dir=str(folder))
+    node: Node = ray._private.worker._global_node
+    return node
 
 
 def keeping_idle_actors() -> AbstractContextManager[object]:
     """Tune would end all idle actors but one after each round, and a new one takes 2 s to start."""
-    return mock.patch("ray.tune.execution.tune_controller._ObjectCache", _UnboundedCache)
+    from ray.tune.utils.object_cache import _ObjectCache
+
+    class UnboundedCache(_ObjectCache):
+        def cache_object(self, key: object, obj: object) -> bool:
+            self.increase_max(key)
+            return bool(super().cache_object(key, obj))
+
+    return mock.patch("ray.tune.execution.tune_controller._ObjectCache", UnboundedCache)

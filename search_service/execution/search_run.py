@@ -1,16 +1,18 @@
 """Plays a search's stages against the memo, and hands out the trials that the memo lacks."""
 
 import math
+from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from sqlalchemy import Connection
 
-from search_service.errors import WorkFailedError
+from search_service.errors import WorkerLostError, WorkFailedError
+from search_service.events import log_event
+from search_service.execution.jobs import Job
 from search_service.execution.ledger import Ledger, as_observation
 from search_service.home import Home
-from search_service.runners.base import Outcome, Runner, Task
+from search_service.runners.base import Outcome, Task
 from search_service.runners.registry import blend_runner, training_runner
 from search_service.schemas.searches import ACTIVE, Candidate, SearchRound, Trial
 from search_service.store import history, memo, searches
@@ -19,17 +21,6 @@ from search_service.strategies.base import Decision, Observation
 from search_service.strategies.stages import EXPLORING, Answer, Batch, Replies, run_stages, space_of
 
 FAILURES_BEFORE_GIVING_UP = 4
-
-
-@dataclass(frozen=True)
-class Job:
-    """What one worker is asked to do."""
-
-    runner: Runner
-    tasks: Sequence[Task]
-
-    def __call__(self) -> list[Outcome]:
-        return self.runner.run(self.tasks)
 
 
 class SearchRun:
@@ -51,8 +42,11 @@ class SearchRun:
         """The present round's trial for each of its candidates."""
         self._wanted: dict[str, Task] = {}
         """Of the present round: neither settled nor handed out."""
-        self._claimed: set[str] = set()
+        self._trains: set[str] = set()
         self._jobs_out = 0
+        self._interrupted: deque[Job] = deque()
+        """Jobs that count as out, and keep their claims, but need another worker."""
+        self._losses: Counter[str] = Counter()
 
     def advance(self) -> None:
         """Go on through every round that needs no more work."""
@@ -70,6 +64,8 @@ class SearchRun:
 
     def next_job(self) -> Job | None:
         """None when there is an answer, or when all that is wanted is running, here or not."""
+        if self._interrupted:
+            return self._interrupted.popleft()
         while True:
             self.advance()
             if not self._wanted:
@@ -79,30 +75,50 @@ class SearchRun:
                 tasks = self._take_tasks(db)
             if tasks:
                 self._jobs_out += 1
-                return Job(self._runner, tasks)
+                job = Job(self._runner, tasks)
+                self._log("trial started", job)
+                return job
             if self._wanted:
                 return None
 
-    @property
-    def is_idle(self) -> bool:
-        return self._jobs_out == 0
+    def lacks_checkpoint(self, key: str) -> bool:
+        return self.plan.training is not None and not self.home.checkpoint(key).exists()
 
     def finish(self, job: Job, outcomes: Sequence[Outcome]) -> None:
         trials = self._take_back(job)
         with self.database.write() as db:
             for trial, outcome in zip(trials, outcomes, strict=True):
                 memo.finish(db, job.runner, trial.key, outcome)
-                trained = trial.key in self._claimed
+                trained = trial.key in self._trains
                 self.ledger.settle(trial, outcome, trained=trained, evaluated=True)
             self.ledger.save(db, trials)
+        self._log("trial finished", job)
+
+    def lose(self, job: Job, loss: WorkerLostError, retries: int) -> None:
+        self._losses[job.key] += 1
+        if (attempts := self._losses[job.key]) > retries:
+            self.fail(job, str(loss.after(attempts)))
+        else:
+            self.hand_out_again(job, str(loss))
+
+    def hand_out_again(self, job: Job, cause: str) -> None:
+        self.home.progress(job.key).unlink(missing_ok=True)
+        self._interrupted.append(job)
+        self._log("trial interrupted", job, cause)
 
     def fail(self, job: Job, cause: str) -> None:
         trials = self._take_back(job)
         for trial in trials:
-            trial.status, trial.error = "failed", cause
+            self.ledger.fail(trial, cause)
         with self.database.write() as db:
             memo.release(db, self.ledger.search_id, [trial.key for trial in trials])
             self.ledger.save(db, trials)
+        self._log("trial failed", job, cause)
+
+    def _log(self, event: str, job: Job, cause: str | None = None) -> None:
+        for trial in (self.ledger.trials[task.key] for task in job.tasks):
+            ids = {"search": self.ledger.search_id, "trial": trial.number, "key": trial.key}
+            log_event(event, **ids, weights=trial.weights, score=trial.score, cause=cause)
 
     def _take_back(self, job: Job) -> list[Trial]:
         self._jobs_out -= 1
@@ -153,11 +169,13 @@ class SearchRun:
                 trial.status = "skipped"
             else:
                 if memo.claim(db, self._runner, task, self.ledger.search_id):
-                    self._claimed.add(key)
+                    self._trains.add(key)
                     # An attempt that was killed leaves its last progress behind.
                     self.home.progress(key).unlink(missing_ok=True)
                 elif not memo.is_finished(db, key):
                     continue  # Another search is training it.
+                elif self.lacks_checkpoint(key):
+                    self._trains.add(key)
                 # A finished trial comes here only if it lacks this search's kind of evaluation.
                 trial.status = "running"
                 tasks.append(task)

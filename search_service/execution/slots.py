@@ -1,9 +1,16 @@
 """How a cluster's CPUs and GPUs divide among trials."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from search_service.settings import Settings
+if TYPE_CHECKING:
+    from search_service.settings import Settings
+
+
+class Machine(NamedTuple):
+    cpus: int
+    gpus: int
 
 
 @dataclass(frozen=True)
@@ -13,11 +20,15 @@ class Slots:
     gpus_each: float
 
     @classmethod
-    def divide(cls, cpus: float, gpus: float, settings: Settings) -> Self:
-        cpus_each = min(settings.cpus_per_trial, int(cpus))
-        count = int(cpus // cpus_each)
-        if not gpus or not settings.gpus_per_trial:
-            return cls(count, cpus_each, 0)
-        # A trial's share cannot span two GPUs.
-        on_gpus = int(gpus) * int(1 / settings.gpus_per_trial)
-        return cls(min(count, on_gpus), cpus_each, settings.gpus_per_trial)
+    def divide(cls, machines: Sequence[Machine], settings: "Settings", uses_gpu: bool) -> Self:
+        """A trial's share spans neither two machines nor two GPUs."""
+        with_gpus = [machine for machine in machines if machine.gpus and machine.cpus]
+        gpus_each = settings.gpus_per_trial if uses_gpu and with_gpus else 0
+        usable = with_gpus if gpus_each else machines
+        cpus_each = min(settings.cpus_per_trial, max([1, *(machine.cpus for machine in usable)]))
+
+        def trials_on(machine: Machine) -> int:
+            by_cpus = machine.cpus // cpus_each
+            return min(by_cpus, machine.gpus * int(1 / gpus_each)) if gpus_each else by_cpus
+
+        return cls(sum(map(trials_on, usable)), cpus_each, gpus_each)

@@ -1,70 +1,95 @@
-"""Runs each piece of work in a child process, and records how it ended if the child could not."""
+"""Runs each piece of work in a child process, and starts it again if that process dies."""
 
 import threading
+import time
 from contextlib import suppress
+from pathlib import Path
 
-from search_service.errors import WorkFailedError
+from search_service.errors import ConflictError, DiskFullError
+from search_service.events import log_event
 from search_service.execution.child import Child
-from search_service.execution.cluster import LocalCluster
-from search_service.execution.messages import ClusterGrant, NeedCluster
-from search_service.execution.slots import Slots
-from search_service.execution.work import Work, set_status
+from search_service.execution.drivers import Drivers
+from search_service.execution.messages import Done
+from search_service.execution.work import Work, set_status, settled_trials
 from search_service.home import Home
 from search_service.schemas.searches import Status
 from search_service.settings import Settings
 from search_service.store.database import Database
 from trainer.files import fingerprint
 
+SECONDS_BETWEEN_TRIES_ON_A_FULL_DISK = 1
+
 
 class Supervisor:
     def __init__(self, home: Home, database: Database, settings: Settings) -> None:
         self._home, self._database, self._settings = home, database, settings
-        self.cluster = LocalCluster(settings.cpus, home.log("ray"))
+        self._drivers = Drivers(home, settings)
+        self.cluster = self._drivers.cluster
         self.lock = threading.RLock()
         """Held while work changes state, so that the store and the processes agree."""
         self._queue: list[Work] = []
         self._running: dict[Work, Child] = {}
+        self._deaths: dict[Work, list[int]] = {}
+        """For each death of the work's process, how many trials had been settled by then."""
+
+    def refuse_a_full_queue(self) -> None:
+        with self.lock:
+            queued = sum(work.kind == "search" for work in self._queue)
+        if queued >= self._settings.max_queued_searches:
+            raise ConflictError(
+                f"The queue is full, with {queued} searches (REWARDTUNE_MAX_QUEUED_SEARCHES). "
+                "Wait for one to end, or cancel one."
+            )
 
     def submit(self, work: Work) -> None:
         with self.lock:
+            self._database.keep_reserve()
+            self._deaths.pop(work, None)
             self._queue.append(work)
             self._start_queued()
 
     def stop(self, work: Work, status: Status) -> None:
         """End the work's process, if it has one, and give it `status` unless it has ended."""
         with self.lock:
-            with suppress(ValueError):
-                self._queue.remove(work)
-            if child := self._running.pop(work, None):
+            if child := self._running.get(work):
                 # Safe at any moment: it writes only whole transactions and whole files.
                 child.kill()
                 child.wait()
             self._set_status(work, status)
+            self._running.pop(work, None)
+            with suppress(ValueError):
+                self._queue.remove(work)
             self._start_queued()
 
     def close(self, status: Status) -> None:
         with self.lock:
             waiting, self._queue = self._queue, []
             for work in [*waiting, *self._running]:
-                self.stop(work, status)
-        self.cluster.close()
+                with suppress(DiskFullError):  # The next coordinator finds it interrupted.
+                    self.stop(work, status)
+            self._running.clear()
+        self._drivers.close()
 
-    def _set_status(self, work: Work, status: Status, error: str | None = None) -> None:
+    def _set_status(self, work: Work, status: Status, error: str | None = None) -> bool:
         with self._database.write() as db:
-            set_status(db, work, status, error)
+            changed = set_status(db, work, status, error)
+        if changed:
+            log_event(f"{work.kind} {status}", **{work.kind: work.name}, cause=error)
+        return changed
 
     def _start_queued(self) -> None:
         for work in list(self._queue):
             running_searches = sum(other.kind == "search" for other in self._running)
             if work.kind != "search" or running_searches < self._settings.max_running_searches:
-                self._queue.remove(work)
                 self._start(work)
 
     def _start(self, work: Work) -> None:
         if lingering := self._running.pop(work, None):
-            # It has stored its end, and the work was resumed before the process could exit.
+            # It has stored its end, and the work was resumed before the process could say so.
             lingering.kill()
+            lingering.wait()
         self._set_status(work, "running")
+        self._queue.remove(work)
         try:
             self._running[work] = child = self._spawn(work)
         except OSError as error:
@@ -73,34 +98,45 @@ class Supervisor:
             threading.Thread(target=self._attend, args=(work, child), daemon=True).start()
 
     def _spawn(self, work: Work) -> Child:
-        root, env = str(self._home.root), dict(self.cluster.credentials)
         if work.kind == "search":
-            log = self._home.log(f"search-{work.name}")
-            return Child("search_service.execution.driver", root, work.name, log=log, env=env)
-        log = self._home.log(f"{work.kind}-{fingerprint(work.name)}")
-        if self._settings.cpus:
-            env["OMP_NUM_THREADS"] = str(self._settings.cpus)
-        module = "search_service.execution.preparation"
-        return Child(module, root, work.kind, work.name, log=log, env=env)
+            return self._drivers.assign(work.name, self._log(work))
+        env = {"OMP_NUM_THREADS": str(self._settings.cpus)} if self._settings.cpus else {}
+        module, root = "search_service.execution.preparation", str(self._home.root)
+        return Child(module, root, work.kind, work.name, log=self._log(work), env=env)
+
+    def _log(self, work: Work) -> Path:
+        name = work.name if work.kind == "search" else fingerprint(work.name)
+        return self._home.log(f"{work.kind}-{name}")
 
     def _attend(self, work: Work, child: Child) -> None:
+        last_word = self._drivers.follow(child) if work.kind == "search" else None
         cause = None
-        try:
-            need: NeedCluster = child.link.recv()
-            info = self.cluster.ensure_started()
-            slots = Slots.divide(info.cpus, info.gpus * need.uses_gpu, self._settings)
-            child.link.send(ClusterGrant(info.address, info.folder, slots))
-        except (EOFError, OSError):
-            pass  # It ended without needing Ray.
-        except WorkFailedError as error:
-            cause = str(error)
-            child.kill()
-        code = child.wait()
-        child.link.close()
-        with self.lock:
-            if self._running.get(work) is child:
-                del self._running[work]
-                if work not in self._queue:
-                    died = f"Its process ended with code {code}. See {child.log}."
-                    self._set_status(work, "failed", cause or died)
+        if not isinstance(last_word, Done):
+            if last_word:
+                child.kill()
+            code = child.wait()
+            child.link.close()
+            ended = last_word.cause if last_word else f"Its process ended with code {code}."
+            cause = f"{ended} See {self._log(work)}."
+        while True:
+            with suppress(DiskFullError), self.lock:
+                if self._running.get(work) is child:
+                    self._after_its_process(work, child, cause)
                 self._start_queued()
+                return
+            time.sleep(SECONDS_BETWEEN_TRIES_ON_A_FULL_DISK)
+
+    def _after_its_process(self, work: Work, child: Child, cause: str | None) -> None:
+        if cause is None:
+            self._drivers.keep_spare(child)
+        elif work not in self._queue:
+            with self._database.read() as db:
+                settled = settled_trials(db, work)
+            deaths = [*self._deaths.get(work, []), settled]
+            if (in_a_row := deaths.count(settled)) > self._settings.retries:
+                self._set_status(work, "failed", f"{cause} It was started {in_a_row} times.")
+            elif self._set_status(work, "queued"):
+                log_event("process lost", **{work.kind: work.name}, cause=cause)
+                self._deaths[work] = deaths
+                self._queue.insert(0, work)
+        del self._running[work]

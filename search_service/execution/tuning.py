@@ -1,48 +1,78 @@
-"""One Ray Tune searcher for every strategy, and the light trainable that its trials run."""
+"""One Ray Tune searcher for every strategy."""
 
-import logging
+import os
+import pickle
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from search_service.errors import WorkFailedError
-from search_service.execution.offline_ray import keeping_idle_actors, tune
-from search_service.execution.search_run import Job, SearchRun
+from search_service.errors import WorkerLostError, WorkFailedError
+from search_service.execution.jobs import Job
+from search_service.execution.offline_ray import keeping_idle_actors
+from search_service.execution.restoration import restore
+from search_service.execution.search_run import SearchRun
+from search_service.execution.trainable import JobTrainable
 from search_service.execution.workers import Workers
+from search_service.runners.blend import BlendRunner
+
+# isort: split
+from ray import tune
 
 SECONDS_BETWEEN_LOOKS = 0.1
 
 
 class MemoSearcher(tune.search.Searcher):
-    """Suggests what the strategy wants and the memo lacks."""
+    """Suggests what the strategy wants and the memo lacks, whenever there is a slot for it."""
 
-    def __init__(self, run: SearchRun, workers: Workers) -> None:
+    def __init__(self, searches: Iterator[tuple[SearchRun, Workers]]) -> None:
         super().__init__()
-        self._run, self._workers = run, workers
+        self._searches = searches
+        self._run, self._workers = next(searches)
         self._jobs: dict[str, Job] = {}
+        self._most_actors = self._actors_lost_in_a_row = 0
 
     def suggest(self, trial_id: str) -> Any:
-        while (job := self._run.next_job()) is None:
-            if self._run.answer is not None:
-                return self.FINISHED
-            if not self._run.is_idle:
+        while (job := self._next_job()) is None:
+            if self._jobs:
                 return None
-            # Another search is training all that is wanted. Told None with nothing of its own
-            # running, Tune would look only once a second, and this search holds no worker.
-            time.sleep(SECONDS_BETWEEN_LOOKS)
+            if self._run.answer is not None:
+                self._run, self._workers = next(self._searches)
+            else:
+                # Another search is training all that is wanted, or no machine has joined yet.
+                # Told None with nothing of its own running, Tune would give up in ten minutes.
+                time.sleep(SECONDS_BETWEEN_LOOKS)
+        if isinstance(job.runner, BlendRunner):
+            restore(self._run, self._workers.call, job.runner.experts.values())
         self._jobs[trial_id] = job
-        return {"job": job, "workers": self._workers}
+        self._most_actors = max(self._most_actors, len(self._jobs))
+        return {"call": self._workers.prepare(job, job.key)}
 
     def on_trial_complete(
         self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False
     ) -> None:
         job = self._jobs.pop(trial_id)
         if error or result is None:
-            self._run.fail(job, "Ray lost the trial before it reported.")
-        elif "cause" in result:
-            self._run.fail(job, result["cause"])
+            self._lose_actor(job)
+            return
+        self._actors_lost_in_a_row = 0
+        if isinstance(reply := result["reply"], WorkerLostError):
+            self._run.lose(job, reply, self._workers.settings.retries)
+        elif isinstance(reply, WorkFailedError):
+            self._run.fail(job, str(reply))
         else:
-            self._run.finish(job, result["outcomes"])
+            self._run.finish(job, pickle.loads(reply))
+
+    def _next_job(self) -> Job | None:
+        self._run.advance()
+        return self._run.next_job() if len(self._jobs) < self._workers.slots.count else None
+
+    def _lose_actor(self, job: Job) -> None:
+        """No fault of the trial's, which may meet every idle actor of a lost machine in turn."""
+        self._actors_lost_in_a_row += 1
+        if self._actors_lost_in_a_row > self._most_actors + self._workers.settings.retries:
+            raise RuntimeError("Tune's actors keep dying.")
+        self._run.hand_out_again(job, "Tune's actor died.")
 
     def __getstate__(self) -> dict[str, Any]:
         """Tune pickles its searcher in order to resume it. A search resumes from the store."""
@@ -52,44 +82,19 @@ class MemoSearcher(tune.search.Searcher):
         pass
 
 
-class JobTrainable(tune.Trainable):
-    """Waits for a worker to run its job.
-
-    An actor keeps its resources while it lives, and would keep them from a search that its own is
-    waiting for. So cores and GPUs belong to Ray's task workers, not to these actors.
-    """
-
-    @classmethod
-    def default_resource_request(cls, config: dict[str, Any]) -> tune.PlacementGroupFactory:
-        # Tune refuses an actor that asks for nothing at all.
-        return tune.PlacementGroupFactory([{"memory": 2**20}])
-
-    def step(self) -> dict[str, Any]:
-        try:
-            return {"done": True, "outcomes": self.config["workers"].call(self.config["job"])}
-        except WorkFailedError as failure:
-            # Raised, it would reach the searcher without its cause.
-            return {"done": True, "cause": str(failure)}
-
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        return True
-
-
-def run_under_tune(run: SearchRun, workers: Workers, folder: Path) -> None:
-    # It would warn of every trial that Tune's own record, which is switched off, is missing.
-    logging.getLogger("ray.tune.analysis").setLevel(logging.ERROR)
+def run_under_tune(searches: Iterator[tuple[SearchRun, Workers]], shared_folder: Path) -> None:
+    """Brings one search after another to its answer, with the same warm actors."""
     tuner = tune.Tuner(
         JobTrainable,
         tune_config=tune.TuneConfig(
-            search_alg=MemoSearcher(run, workers),
+            search_alg=MemoSearcher(searches),
             num_samples=-1,
-            max_concurrent_trials=workers.slots.count,
             reuse_actors=True,
             trial_dirname_creator=lambda trial: trial.trial_id,
         ),
         run_config=tune.RunConfig(
-            name=run.ledger.search_id,
-            storage_path=str(folder),
+            name=f"tune-{os.getpid()}",
+            storage_path=str(shared_folder),
             verbose=0,
             checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
         ),

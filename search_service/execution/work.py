@@ -16,18 +16,28 @@ class Work:
     name: str
 
 
-def set_status(db: Connection, work: Work, status: Status, error: str | None = None) -> None:
-    """Leaves alone work that has ended."""
+def set_status(db: Connection, work: Work, status: Status, error: str | None = None) -> bool:
+    """Leaves alone work that has ended, and then returns False."""
     if work.kind != "search":
         asset = assets.get(db, Dataset if work.kind == "dataset" else Base, work.name)
-        if asset.status in ACTIVE:
-            asset.status, asset.error = status, error
-            assets.save(db, asset)
-    elif searches.get(db, work.name).status in ACTIVE:
-        if status == "running":
-            searches.start(db, work.name)
-        else:
-            searches.halt(db, work.name, status, error)
+        if asset.status not in ACTIVE:
+            return False
+        asset.status, asset.error = status, error
+        assets.save(db, asset)
+    elif searches.get(db, work.name).status not in ACTIVE:
+        return False
+    elif status == "running":
+        searches.start(db, work.name)
+    else:
+        searches.halt(db, work.name, status, error)
+    return True
+
+
+def settled_trials(db: Connection, work: Work) -> int:
+    if work.kind != "search":
+        return 0
+    cost = searches.get(db, work.name).cost
+    return cost.trained + cost.reused + cost.blended + cost.failed
 
 
 def requeue_interrupted(db: Connection) -> list[Work]:

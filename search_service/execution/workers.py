@@ -1,53 +1,55 @@
-"""Calling a function on a warm Ray worker."""
+"""A cluster's workers, as one search sees them."""
 
+import itertools
+import math
+import pickle
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from search_service.errors import WorkFailedError, describe_failure
-from search_service.execution.offline_ray import ray
+from search_service.errors import WorkerLostError
+from search_service.events import log_event
+from search_service.execution.calls import Call
+from search_service.execution.jobs import Errand
+from search_service.execution.offline_ray import Node, machines
 from search_service.execution.slots import Slots
+from search_service.home import Home
+from search_service.settings import Settings
 
 T = TypeVar("T")
-RETRIES_AFTER_A_CRASH = 2
+SECONDS_BETWEEN_COUNTS = 1
 
 
-# max_calls=0: Ray would otherwise end a GPU's worker after every task.
-@ray.remote(max_calls=0, max_retries=RETRIES_AFTER_A_CRASH)
-def _call(work: Callable[[], T]) -> T:
-    return work()
-
-
-@dataclass(frozen=True)
 class Workers:
-    """Ray's task workers. They stay warm, and hold a CPU or GPU only while at work."""
-
-    slots: Slots
-
-    def call(self, work: Callable[[], T]) -> T:
-        task: Any = _call.options(
-            num_cpus=self.slots.cpus_each,
-            num_gpus=self.slots.gpus_each,
-            # Not in the placement group of the Tune trial that asks, which holds nothing.
-            scheduling_strategy="DEFAULT",
-            # Ray pools workers by their environment, so Tune's actors never take a warm one.
-            runtime_env={"env_vars": self._environment},
-        )
-        try:
-            result: T = ray.get(task.remote(work))
-        except ray.exceptions.OutOfMemoryError:
-            raise WorkFailedError("The worker ran out of memory.") from None
-        except ray.exceptions.WorkerCrashedError:
-            tries = RETRIES_AFTER_A_CRASH + 1
-            raise WorkFailedError(f"The worker process died {tries} times.") from None
-        except ray.exceptions.RayTaskError as error:
-            print(error)  # with its traceback, for the log
-            raise WorkFailedError(describe_failure(error.cause)) from None
-        return result
+    def __init__(
+        self, node: Node, home: Home, settings: Settings, search_id: str, uses_gpu: bool
+    ) -> None:
+        self.settings = settings
+        self._node, self._home, self._search_id, self._uses_gpu = node, home, search_id, uses_gpu
+        self._slots, self._counted = Slots(0, 0, 0), -math.inf
 
     @property
-    def _environment(self) -> dict[str, str]:
-        return {
-            "OMP_NUM_THREADS": str(self.slots.cpus_each),
-            **({} if self.slots.gpus_each else {"CUDA_VISIBLE_DEVICES": ""}),
-        }
+    def slots(self) -> Slots:
+        """Counted afresh, since machines join and leave."""
+        if time.monotonic() - self._counted >= SECONDS_BETWEEN_COUNTS:
+            self._slots = Slots.divide(machines(self._node), self.settings, self._uses_gpu)
+            self._counted = time.monotonic()
+        return self._slots
+
+    def prepare(self, work: Callable[[], object], key: str) -> Call:
+        # What a trial asks of a machine depends on the machines that there are.
+        while not (slots := self.slots).count:
+            time.sleep(SECONDS_BETWEEN_COUNTS)
+        errand = Errand(self._home, key, work)
+        return Call(pickle.dumps(errand), errand.progress_file, self.settings.hang_seconds, slots)
+
+    def call(self, work: Callable[[], T], key: str) -> T:
+        attempts = itertools.count(1)
+        while True:
+            try:
+                result: T = pickle.loads(self.prepare(work, key).make())
+                return result
+            except WorkerLostError as loss:
+                log_event("worker lost", search=self._search_id, key=key, cause=str(loss))
+                if (attempt := next(attempts)) > self.settings.retries:
+                    raise loss.after(attempt) from None

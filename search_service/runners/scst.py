@@ -1,29 +1,24 @@
 """Real training: SCST from a base."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
-from pydantic import BaseModel
-
+from search_service.attempts import Record
 from search_service.progress import ProgressWriter
 from search_service.runners.base import Outcome, Runner, Task
 from search_service.runners.evaluator import Evaluator
-from trainer.files import write_json
-from trainer.results import Progress, TrainingSummary
+from trainer.results import OnProgress, Progress, TrainingSummary
 from trainer.settings import TRAINING_VERSION, Recipe
 
+TrainingRecord = Record[TrainingSummary]
+_DIFFERS = "differs-from-first-training"
 
-class TrainingRecord(BaseModel):
-    """Written after the model, so that its presence says the training is whole."""
 
-    seconds: float
-    summary: TrainingSummary
-
-    @staticmethod
-    def path(model: Path) -> Path:
-        return model / "training.json"
+def came_out_differently(folder: Path) -> bool:
+    """Whether the checkpoint was removed, and training it again gave another model."""
+    return (folder / _DIFFERS).exists()
 
 
 @dataclass(frozen=True)
@@ -44,25 +39,22 @@ class ScstRunner(Runner):
         return [self._run(task) for task in tasks]
 
     def _run(self, task: Task) -> Outcome:
-        progress_file = self.evaluator.home.progress(task.key)
-        on_progress = ProgressWriter(progress_file)
-        record_file = TrainingRecord.path(self.evaluator.home.model(task.key))
-        try:
-            on_progress(Progress("loading", 0, 1))
-            if not record_file.exists():
-                write_json(record_file, self._train(task, on_progress).model_dump(mode="json"))
-            record = TrainingRecord.model_validate_json(record_file.read_bytes())
-            on_progress(Progress("validating", 0, 1))
-            return Outcome(record.seconds, self.evaluator.measure(task.key, "val"), record.summary)
-        finally:
-            progress_file.unlink(missing_ok=True)
+        home = self.evaluator.home
+        folder, on_progress = home.model(task.key), ProgressWriter(home.progress(task.key))
+        with home.sole_use(folder):
+            record = earlier = TrainingRecord.find(folder)
+            if record is None or not home.checkpoint(task.key).exists():
+                record = TrainingRecord.make(folder, partial(self._train, task), on_progress)
+                if earlier and earlier.summary != record.summary:
+                    (folder / _DIFFERS).touch()
+        on_progress(Progress("validating", 0, 1))
+        return Outcome(record.seconds, self.evaluator.measure(task.key, "val"), record.summary)
 
-    def _train(self, task: Task, on_progress: ProgressWriter) -> TrainingRecord:
+    def _train(self, task: Task, on_progress: OnProgress) -> TrainingSummary:
         from trainer.scst import train_trial
 
         home = self.evaluator.home
-        began = time.perf_counter()
-        summary = train_trial(
+        return train_trial(
             self.evaluator.dataset,
             home.model(self.base_id),
             self.recipe,
@@ -71,4 +63,3 @@ class ScstRunner(Runner):
             home.model(task.key),
             on_progress,
         )
-        return TrainingRecord(seconds=time.perf_counter() - began, summary=summary)

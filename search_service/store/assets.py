@@ -5,7 +5,7 @@ from typing import TypeVar
 from sqlalchemy import Connection, delete, insert, select
 
 from search_service.errors import ConflictError, NotFoundError
-from search_service.schemas.assets import Asset
+from search_service.schemas.assets import Asset, Dataset
 from search_service.store.tables import assets
 
 AssetT = TypeVar("AssetT", bound=Asset)
@@ -31,6 +31,8 @@ def get_finished(db: Connection, model: type[AssetT], name: str) -> AssetT:
     asset = get(db, model, name)
     if asset.status != "finished":
         raise ConflictError(f"The {kind_of(model)} {name!r} is not ready: it is {asset.status}.")
+    if _is_dry_run(asset):
+        raise ConflictError(f"The dataset {name!r} was only a dry run.")
     return asset
 
 
@@ -43,7 +45,9 @@ def list_all(db: Connection, model: type[AssetT]) -> list[AssetT]:
 def add(db: Connection, asset: Asset) -> None:
     """A name always means one content, so only work that stopped unfinished gives it back."""
     kind = kind_of(type(asset))
-    if (holder := find(db, type(asset), asset.name)) and holder.status in ("running", "finished"):
+    holder = find(db, type(asset), asset.name)
+    has_content = holder and holder.status == "finished" and not _is_dry_run(holder)
+    if has_content or (holder and holder.status == "running"):
         raise ConflictError(f"name: there is already a {kind} named {asset.name!r}.")
     save(db, asset)
 
@@ -52,3 +56,7 @@ def save(db: Connection, asset: Asset) -> None:
     identity = {"kind": kind_of(type(asset)), "name": asset.name}
     db.execute(delete(assets).filter_by(**identity))
     db.execute(insert(assets).values(**identity, document=asset.model_dump(mode="json")))
+
+
+def _is_dry_run(asset: Asset) -> bool:
+    return isinstance(asset, Dataset) and asset.dry_run

@@ -1,23 +1,28 @@
 """Opening the database, bringing its schema up to date, and transactions."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, create_engine, event, inspect
+from sqlalchemy.exc import DatabaseError
 
-from search_service.errors import ConflictError
+from search_service.errors import ConflictError, DiskFullError
+from trainer.files import atomic_path
 
 # Known here, so that opening a current database does not cost an import of Alembic.
 SCHEMA_REVISION = "0001"
 MIGRATIONS = Path(__file__).with_name("migrations")
 SECONDS_TO_WAIT_FOR_A_WRITER = 60
+RESERVE_BYTES = 4 * 2**20
 
 
 class Database:
     def __init__(self, path: Path) -> None:
+        self._path, self._reserve = path, path.with_suffix(".reserve")
         path.touch(mode=0o600)
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
@@ -41,13 +46,41 @@ class Database:
         """Takes the write lock first: a reader that turned writer could fail instead of waiting."""
         yield from self._transaction("BEGIN IMMEDIATE")
 
+    def keep_reserve(self) -> None:
+        """Room that is given back when the disk fills, so that this can still be recorded."""
+        if not self._reserve.exists():
+            with suppress(OSError), atomic_path(self._reserve) as partial:
+                partial.write_bytes(os.urandom(RESERVE_BYTES))  # Zeros might take up no room.
+
+    def copy_to(self, target: Path) -> None:
+        """One consistent snapshot, for which no writer waits."""
+        with self._explaining(), self._engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+
     def close(self) -> None:
         self._engine.dispose()
 
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self._engine.begin() as connection:
+        with self._explaining(), self._engine.begin() as connection:
             connection.exec_driver_sql(begin)
             yield connection
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except DatabaseError as error:
+            code = getattr(error.orig, "sqlite_errorname", None)
+            if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+                self._reserve.unlink(missing_ok=True)
+                raise DiskFullError(
+                    f"The disk of {self._path.parent} is full. `rewardtune gc` may free some room."
+                ) from None
+            if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                raise ConflictError(
+                    f"{self._path} is damaged ({error.orig}). Restore it from a backup."
+                ) from None
+            raise
 
     def _revision(self) -> str | None:
         with self.read() as connection:

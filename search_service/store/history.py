@@ -52,6 +52,13 @@ def get_trial(db: Connection, search_id: str, number: int) -> Trial:
     raise NotFoundError(f"Search {search_id!r} has no trial {number}.")
 
 
+def find_by_key(db: Connection, key: str) -> tuple[str, Trial] | None:
+    """A search that has this trial finished, and the trial as that search asked for it."""
+    query = select(search_trials).filter_by(key=key, status="finished")
+    row = db.execute(query.order_by(search_trials.c.revision)).first()
+    return None if row is None else (row.search, _trial(row))
+
+
 def trial_page(
     db: Connection, search_id: str, offset: int, limit: int, changed_after: int, sort: str
 ) -> tuple[list[Trial], int]:
@@ -99,7 +106,7 @@ def _ordering(sort: str) -> list[ColumnElement[Any]]:
         return []
     if name in _SORT_COLUMNS:
         column: ColumnElement[Any] = search_trials.c[name]
-    elif group in ("weights", "validation") and _JSON_KEY.fullmatch(member):
+    elif group in ("weights", "validation", "reported") and _JSON_KEY.fullmatch(member):
         column = search_trials.c[group][member].as_float()
     else:
         choices = ", ".join(_SORT_COLUMNS)

@@ -54,6 +54,11 @@ def is_finished(db: Connection, key: str) -> bool:
     return bool(db.scalar(select(trials.c.finished).filter_by(key=key)))
 
 
+def finished_by_key(db: Connection) -> dict[str, bool]:
+    """Every trial that was ever claimed."""
+    return {row.key: row.finished for row in db.execute(select(trials.c.key, trials.c.finished))}
+
+
 def look_up(db: Connection, runner: Runner, keys: Sequence[str]) -> dict[str, Outcome]:
     """The outcomes, without their summaries, of those trials that are finished and evaluated."""
     rows = db.execute(_evaluated(runner).where(trials.c.key.in_(keys)))
@@ -92,6 +97,7 @@ def save_measurement(
         split=split,
         score=measurement.score,
         metrics=measurement.evaluation and asdict(measurement.evaluation),
+        reported=measurement.reported,
         seconds=measurement.seconds,
     )
     db.execute(row.on_conflict_do_nothing())
@@ -113,4 +119,5 @@ def _evaluated(runner: Runner) -> Select[Any]:
 
 
 def _measurement(row: Row[Any]) -> Measurement:
-    return Measurement(row.score, row.metrics and Evaluation(**row.metrics), row.seconds)
+    evaluation = row.metrics and Evaluation(**row.metrics)
+    return Measurement(row.score, evaluation, row.seconds, row.reported)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, Row, case, func, insert, select, update
 
 from search_service.errors import NotFoundError
 from search_service.schemas.searches import ACTIVE, Plan, Result, Search, Status
@@ -76,6 +76,17 @@ def whole_grid(db: Connection, plan: Plan) -> Search | None:
     return None if row is None else _search(row)
 
 
+def models_to_keep(db: Connection) -> set[str]:
+    """The keys of the answers or leaders, of what active searches have, and of users' own files."""
+    answers = [searches.c.result[name, "trial"].as_integer() for name in ("best", "best_blend")]
+    kept = (
+        search_trials.c.number.in_(answers)
+        | searches.c.status.in_(ACTIVE)
+        | searches.c.plan["runner"].as_string().is_not(None)
+    )
+    return set(db.scalars(select(search_trials.c.key).join(searches).where(kept)))
+
+
 def save_result(db: Connection, search_id: str, result: Result) -> int:
     return _change(db, search_id, result=result.model_dump(mode="json"))
 
@@ -95,10 +106,12 @@ def halt(db: Connection, search_id: str, status: Status, error: str | None = Non
     """Record that the search has no driver now, and free whatever its driver held."""
     ended_at = None if status in ACTIVE else _now()
     revision = _change(db, search_id, status=status, error=error, ended_at=ended_at)
+    # A trial that has its score was running only to restore its checkpoint.
+    stopped = case((search_trials.c.score.is_(None), "skipped"), else_="finished")
     db.execute(
         update(search_trials)
         .where(search_trials.c.search == search_id, search_trials.c.status.in_(ACTIVE))
-        .values(status="skipped", revision=revision)
+        .values(status=stopped, revision=revision)
     )
     memo.release(db, search_id)
 
@@ -117,7 +130,7 @@ def _next_revision(db: Connection) -> int:
 def _landscape(plan: Plan) -> str:
     """Equal for plans in which the same combinations get the same scores."""
     training = {"base_id", "recipe", "decoding"}
-    scoring = {"space", "table_id", "seed", "objective"}
+    scoring = {"space", "table_id", "runner", "seed", "objective"}
     of_training = plan.training and plan.training.model_dump(mode="json", include=training)
     return fingerprint([plan.model_dump(mode="json", include=scoring), of_training])
 

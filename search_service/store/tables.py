@@ -51,6 +51,7 @@ evaluations = Table(
     Column("split", String, primary_key=True),
     Column("score", Float, nullable=False),
     Column("metrics", JSON(none_as_null=True)),
+    Column("reported", JSON(none_as_null=True)),
     Column("seconds", Float, nullable=False),
 )
 
@@ -89,6 +90,7 @@ search_trials = Table(
     Column("score", Float),
     Column("collapsed", Boolean, nullable=False),
     Column("validation", JSON(none_as_null=True)),
+    Column("reported", JSON(none_as_null=True)),
     Column("seconds", Float, nullable=False),
     Column("seconds_paid", Float, nullable=False),
     Column("error", String),

@@ -5,11 +5,10 @@ import io
 import itertools
 import json
 import signal
-from contextlib import suppress
 
-import psutil
 import pytest
 
+from tests.support.processes import descendants, in_role, lives
 from tests.support.server import run, until
 from tests.support.tables import GREEDY_ORDER, peaked_table, spelled
 
@@ -130,12 +129,7 @@ def test_a_finished_search_can_be_extended(server, greedy_then_grid):
 
 def test_a_search_keeps_its_processes_from_round_to_round(server):
     def actors():
-        found = set()
-        for process in psutil.Process(server.process.pid).children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                if "JobTrainable" in "".join(process.cmdline()):
-                    found.add(process.pid)
-        return found
+        return set(in_role(server.process, "actor"))
 
     before, seen = actors(), set()
     # Each round of this search has two new trials or more, and so needs both actors.
@@ -143,7 +137,8 @@ def test_a_search_keeps_its_processes_from_round_to_round(server):
     table = [{**dict(zip("abcd", point, strict=True)), "score": sum(point)} for point in points]
     route = f"/searches/{server.post('/searches', table=table)['id']}"
     until(lambda: seen.update(actors()) or server.get(route)["status"] == "finished")
-    assert 1 <= len(seen - before) <= 2
+    assert seen
+    assert len(seen - before) <= 2
 
 
 def test_two_searches_share_one_slot_and_the_memo_outlives_the_server(new_server):
@@ -156,16 +151,9 @@ def test_two_searches_share_one_slot_and_the_memo_outlives_the_server(new_server
 
     interrupted = server.post("/searches", table=peaked_table(peak=5.0), strategy="grid")
     until(lambda: server.get(f"/searches/{interrupted['id']}")["cost"]["trained"] >= 3)
-    descendants = psutil.Process(server.process.pid).children(recursive=True)
+    processes = descendants(server.process)
     server.restart(signal.SIGKILL)
     assert [counts(server.search(**request)) for request in requests] == [(0, 9), (0, 27)]
     resumed = server.wait(interrupted["id"])
     assert (resumed["status"], counts(resumed)) == ("finished", (27, 0))
-    until(lambda: not any(map(_lives, descendants)))
-
-
-def _lives(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+    until(lambda: not any(map(lives, processes)))

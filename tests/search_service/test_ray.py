@@ -12,29 +12,33 @@ from tests.support.server import COMMAND, PATIENCE, environment
 from tests.support.tables import peaked_table, write_csv
 
 WORKERS_OF_A_SEARCH = """
-import json, os, sys, tempfile, time
+import json, sys, tempfile, time
+from functools import partial
 from pathlib import Path
-from search_service.execution.offline_ray import ray, start_local
 from search_service.errors import WorkFailedError
-from search_service.execution.slots import Slots
+from search_service.execution.offline_ray import connect, ray, running_node
 from search_service.execution.workers import Workers
+from search_service.home import Home
+from search_service.settings import Settings
 
-def describe():
-    return os.getpid(), ray.get_gpu_ids(), os.environ["OMP_NUM_THREADS"]
-
-def cause(work):
+def run(expression):
     try:
-        workers.call(work)
+        return workers.call(partial(eval, expression, {}), "key")
     except WorkFailedError as error:
         return str(error)
 
+describe = "(os := __import__('os')).getpid(), os.environ['CUDA_VISIBLE_DEVICES']"
+home = Home.open(Path.cwd())
 with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-    start_local(1, Path(folder))
-    workers = Workers(Slots(count=1, cpus_each=1, gpus_each=1))
-    first = workers.call(describe)
-    time.sleep(2)
-    seen = [first, workers.call(describe), cause(lambda: 1 / 0), cause(lambda: os._exit(1))]
-    ray.shutdown()
+    with running_node(Path(folder), "127.0.0.1", cpus=1) as node:
+        settings = Settings(retries=1, gpus_per_trial=0.5)
+        workers = Workers(connect(node.gcs_address, Path(folder)), home, settings, "s", True)
+        seen = [run("1")]
+        home.database.touch()
+        seen.append(run(describe))
+        time.sleep(2)
+        seen += map(run, [describe, "1 / 0", "bytes(2**60)", "__import__('os')._exit(1)"])
+        ray.shutdown()
 Path(sys.argv[1]).write_text(json.dumps(seen))
 """
 
@@ -48,11 +52,14 @@ def test_a_worker_gets_a_gpu_stays_warm_and_reports_failures(tmp_path):
     }
     script = [sys.executable, "-c", WORKERS_OF_A_SEARCH, tmp_path / "seen.json"]
     subprocess.run(script, env=env, check=True, timeout=PATIENCE, cwd=tmp_path)
-    first, second, error, crash = json.loads((tmp_path / "seen.json").read_text())
+    seen = json.loads((tmp_path / "seen.json").read_text())
+    unshared, first, second, error, memory, crash = seen
+    assert f"does not see the home folder at {tmp_path}" in unshared
     assert first == second
-    assert (len(first[1]), first[2]) == (1, "1")
+    assert first[1] == "0"
     assert error == "ZeroDivisionError: division by zero"
-    assert crash == "The worker process died 3 times."
+    assert memory == "Out of memory."
+    assert crash == "The worker died (WorkerCrashedError). Attempts: 2."
 
 
 def test_a_whole_search_contacts_nothing_but_loopback(tmp_path):

@@ -12,6 +12,7 @@ from search_service.planning import earlier_observations, plan_search
 from search_service.runners.base import Measurement, Outcome
 from search_service.schemas.requests import SearchRequest
 from search_service.schemas.searches import Cost, Result
+from search_service.settings import Settings
 from search_service.store import history, searches
 from search_service.store.database import Database
 from search_service.strategies.registry import STRATEGIES
@@ -27,7 +28,7 @@ class Bench:
     def launch(self, strategy, **fields):
         request = SearchRequest(table=peaked_table(), strategy=strategy, **fields)
         with self.database.write() as db:
-            planned = plan_search(db, request)
+            planned = plan_search(db, request, Settings())
             planned.table.save(self.home)
             earlier = earlier_observations(db, self.home, planned.plan)
             empty = Result(cost=Cost(grid_size=27), fewest_trials=1, most_trials=27)

@@ -47,6 +47,12 @@ def test_a_database_from_a_newer_release_is_refused(tmp_path):
         Database(tmp_path / "new.db")
 
 
+def test_a_damaged_database_is_named(tmp_path):
+    (tmp_path / "bad.db").write_bytes(b"not a database" * 100)
+    with pytest.raises(ConflictError, match=r"bad\.db is damaged"):
+        Database(tmp_path / "bad.db")
+
+
 def test_one_of_many_claimants_gets_each_trial(tmp_path):
     tasks = [TABLE.task((("cider", weight),), 0) for weight in range(1, 21)]
 

@@ -1,9 +1,11 @@
 """The real `rewardtune` command and server, as processes."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -39,22 +41,39 @@ def until(condition):
 
 
 class Server:
-    def __init__(self, home, **settings):
-        self.home, self.settings = Path(home), settings
+    def __init__(self, home, *flags, launcher=(), **settings):
+        """`launcher` is a command that replaces itself with the server, such as `nsenter`."""
+        self.home, self.settings = Path(home), {"data_folders": "/", **settings}
+        self.command = [*launcher, COMMAND, "serve", *map(str, flags)]
+        self.log = self.home.with_name(f"{self.home.name}.stderr")
         self.port = 0
         self.process = None
 
-    def start(self):
-        self.process = subprocess.Popen(
-            [COMMAND, "serve", "--port", str(self.port)],
-            env=environment(self.home, **self.settings),
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        link = self.process.stdout.readline().removeprefix("Dashboard: ").strip()
-        self.url, self.token = link.split("/#token=")
+    @classmethod
+    def from_backup_of(cls, other, folder, **settings):
+        run(other.home, "backup", folder / "home.tar").check_returncode()
+        with tarfile.open(folder / "home.tar") as archive:
+            archive.extractall(folder / "home", filter="data")
+        return cls(folder / "home", **settings)
+
+    def start(self, through_socket=False):
+        """Its Unix socket reaches a server in another network namespace."""
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "--port", str(self.port)],
+                env=environment(self.home, **self.settings),
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self.link = self.process.stdout.readline().removeprefix("Dashboard: ").strip()
+        assert self.link, self.log.read_text()
+        self.url = self.link.rpartition("/")[0]
+        self.token = self.settings.get("token") or (self.home / "token").read_text()
         self.port = httpx.URL(self.url).port
+        socket = str(self.home / "server.sock") if through_socket else None
         self.http = httpx.Client(
+            transport=httpx.HTTPTransport(uds=socket, verify=False),
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {self.token}"},
             timeout=PATIENCE,
@@ -84,6 +103,11 @@ class Server:
         assert response.is_success, response.text
         return response.json()
 
+    def events(self, **fields):
+        """Those lines of the structured log that have these values."""
+        lines = (self.home / "logs" / "events.jsonl").read_text().split("\n")[:-1]
+        return [event for event in map(json.loads, lines) if fields.items() <= event.items()]
+
     def wait_for(self, route):
         def ended():
             work = self.get(route)
@@ -93,6 +117,13 @@ class Server:
 
     def wait(self, search_id):
         return self.wait_for(f"/searches/{search_id}")
+
+    def add_phantoms(self, files):
+        """A dataset of these synthetic studies and a base, both named `phantoms`."""
+        self.post("/datasets", name="phantoms", path=str(files), preset="demo")
+        assert self.wait_for("/datasets/phantoms")["error"] is None
+        self.post("/bases", name="phantoms", dataset="phantoms")
+        assert self.wait_for("/bases/phantoms")["error"] is None
 
     def search(self, **request):
         """Launch a search, and return it once it has finished."""

@@ -35,6 +35,7 @@ def upgrade() -> None:
         Column("split", String, primary_key=True),
         Column("score", Float, nullable=False),
         Column("metrics", JSON),
+        Column("reported", JSON),
         Column("seconds", Float, nullable=False),
     )
     op.create_table(
@@ -69,6 +70,7 @@ def upgrade() -> None:
         Column("score", Float),
         Column("collapsed", Boolean, nullable=False),
         Column("validation", JSON),
+        Column("reported", JSON),
         Column("seconds", Float, nullable=False),
         Column("seconds_paid", Float, nullable=False),
         Column("error", String),

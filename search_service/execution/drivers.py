@@ -1,0 +1,80 @@
+"""The coordinator's driver processes: each at work on a search, and one kept warm for the next."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from search_service.errors import WorkFailedError
+from search_service.events import log_event
+from search_service.execution.child import Child
+from search_service.execution.cluster import Cluster, NodeSpec
+from search_service.execution.messages import Assignment, Crashed, Done, NeedCluster
+from search_service.home import Home
+from search_service.settings import Settings
+
+# Then the spare driver ends, and with it its workers and the memory that they hold.
+SPARE_SECONDS = 120
+
+
+class Drivers:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home, self._settings = home, settings.model_copy(update={"token": None})
+        head = settings.ray_address
+        spec = NodeSpec(cpus=0, head=head) if head else NodeSpec(settings.cpus)
+        self.cluster = Cluster(spec, home.log("ray"), self._end_connected)
+        self._lock = threading.Lock()
+        self._connected: set[Child] = set()
+        self._spare: Child | None = None
+        self._expiry: threading.Timer | None = None
+
+    def assign(self, search_id: str, log: Path) -> Child:
+        driver = self._swap_spare(None)
+        if driver is None or not driver.alive:
+            module, root = "search_service.execution.driver", str(self._home.root)
+            driver = Child(module, root, log=log, env=self.cluster.credentials)
+        with suppress(OSError):  # If it has just died, `follow` will tell.
+            driver.link.send(Assignment(search_id, self._settings, log))
+        return driver
+
+    def follow(self, driver: Child) -> Done | Crashed | None:
+        """Serve a driver until it has no more to say of its search. None if it just ended."""
+        try:
+            while isinstance(message := driver.link.recv(), NeedCluster):
+                cluster = self.cluster.ensure_started()
+                with self._lock:
+                    self._connected = {driver, *(each for each in self._connected if each.alive)}
+                driver.link.send(cluster)
+        except (EOFError, OSError):
+            return None
+        except WorkFailedError as error:
+            return Crashed(str(error))
+        assert isinstance(message, Done | Crashed)
+        return message
+
+    def keep_spare(self, driver: Child | None) -> None:
+        """In place of the present one, which ends."""
+        if replaced := self._swap_spare(driver):
+            replaced.kill()
+            replaced.wait()
+
+    def close(self) -> None:
+        self.keep_spare(None)
+        self.cluster.close()
+
+    def _swap_spare(self, driver: Child | None) -> Child | None:
+        with self._lock:
+            if self._expiry:
+                self._expiry.cancel()
+            if driver:
+                self._expiry = threading.Timer(SPARE_SECONDS, self.keep_spare, [None])
+                self._expiry.daemon = True
+                self._expiry.start()
+            spare, self._spare = self._spare, driver
+        return spare
+
+    def _end_connected(self) -> None:
+        """Without their Ray they would wait for a minute. The supervisor starts new ones."""
+        log_event("cluster lost", cause=f"Ray died. See {self._home.log('ray')}.")
+        with self._lock:
+            for driver in self._connected:
+                driver.kill()

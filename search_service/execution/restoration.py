@@ -1,0 +1,23 @@
+"""Training again the trials whose scores the memo has, but whose checkpoints were removed."""
+
+from collections.abc import Iterable
+
+from search_service.events import log_event
+from search_service.execution.jobs import Job, OnAWorker
+from search_service.execution.search_run import SearchRun
+from search_service.strategies.stages import space_of
+
+
+def restore(run: SearchRun, on_a_worker: OnAWorker, keys: Iterable[str]) -> None:
+    """The trials keep their scores, and this search pays for the training."""
+    for key in filter(run.lacks_checkpoint, keys):
+        trial = run.ledger.trials[key]
+        log_event("trial restoring", search=run.ledger.search_id, trial=trial.number, key=key)
+        trial.status = "running"
+        with run.database.write() as db:
+            run.ledger.save(db, [trial])
+        task = run.trainer.task(space_of(run.plan).identity(trial.weights), trial.seed)
+        (outcome,) = on_a_worker(Job(run.trainer, [task]), key)
+        run.ledger.settle_restored(trial, outcome)
+        with run.database.write() as db:
+            run.ledger.save(db, [trial])
