@@ -14,7 +14,6 @@ from search_service.runners.table import ScoreTable, parse_table
 from search_service.schemas.assets import Base, Dataset
 from search_service.schemas.requests import (
     BaseRequest,
-    DatasetRequest,
     SearchRequest,
     refuse_other_names,
 )
@@ -24,34 +23,12 @@ from search_service.store import assets, memo
 from search_service.strategies.base import Observation
 from search_service.strategies.registry import STRATEGIES
 from search_service.strategies.stages import space_of
-from trainer.data.sources import read_studies
 from trainer.errors import InputError
 from trainer.metrics.names import METRICS
 from trainer.settings import PRESETS
 
 # Blends are cheap, so a strategy that never ends by itself is given more of them than trainings.
 DEFAULT_BLENDS = 40
-
-
-def plan_dataset(request: DatasetRequest) -> Dataset:
-    settings = PRESETS[request.preset].data
-    refuse_unknown(request.recipe, settings)
-    punctuation = {"punctuation": request.punctuation} if request.punctuation else {}
-    settings = overridden(settings, {**request.recipe, **punctuation})
-    try:
-        path = request.path.expanduser().resolve()
-        images = request.images and request.images.expanduser().resolve()
-        read_studies(path, images)
-    except (ValueError, OSError, RuntimeError) as error:
-        raise InputError(f"path: {error}") from None
-    return Dataset(
-        name=request.name,
-        preset=request.preset,
-        path=str(path),
-        images=str(images) if images else None,
-        settings=settings,
-        created_at=datetime.now(UTC),
-    )
 
 
 def plan_base(db: Connection, request: BaseRequest) -> Base:
@@ -75,11 +52,9 @@ class PlannedSearch:
     table: ScoreTable | None
 
 
-def plan_search(
-    db: Connection, request: SearchRequest, settings: Settings | None = None
-) -> PlannedSearch:
+def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> PlannedSearch:
     table = None if request.table is None else parse_table(request.table)
-    runner = _own_trainer(request, settings or Settings())
+    runner = _own_trainer(request, settings)
     max_trials = request.max_trials
     if max_trials is None and (default := STRATEGIES[request.strategy].default_max_trials):
         max_trials = DEFAULT_BLENDS if request.blend else default

@@ -7,18 +7,14 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from search_service.errors import WorkFailedError, describe_failure
+from search_service.errors import WorkerLostError, WorkFailedError, describe_failure
 from search_service.execution.child import Child, link_to_parent, when_parent_ends
 from trainer.errors import InputError
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_LOOKS = 0.05
-
-
-class CrashedError(WorkFailedError):
-    """The process ended in the middle of a call."""
 
 
 class SideProcess:
@@ -33,7 +29,6 @@ class SideProcess:
 
     def call(self, work: Callable[[], T]) -> T:
         link = self._child.link
-        reply: T | InputError | WorkFailedError
         try:
             link.send(work)
             # A fork, such as a data loader's worker, keeps the link open after a crash.
@@ -44,12 +39,12 @@ class SideProcess:
             reply = link.recv()
         except (EOFError, OSError):
             code = self._child.wait()
-            raise CrashedError(
+            raise WorkerLostError(
                 f"Its process ended with code {code}. See {self._child.log}."
             ) from None
         if isinstance(reply, InputError | WorkFailedError):
             raise reply
-        return reply
+        return cast(T, reply)
 
     def close(self, grace_seconds: float = 0) -> None:
         """Within its grace, the process can run its exit handlers."""

@@ -1,7 +1,7 @@
 """The hybrid reward on text, for a trainer of your own. It needs neither torch nor the service."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -33,13 +33,19 @@ class HybridReward:
     """The weighted sum of the seven metrics, each as pycocoevalcap gives it for one report.
 
     Give it the references of the whole training split, once: CIDEr's document frequencies are
-    frozen from them. All reports are tokenised, with spaces between their words.
+    frozen from them. All reports are tokenised, with spaces between their words. A word that is in
+    neither the references nor `vocabulary` is scored as exactly, but far more slowly.
     """
 
-    def __init__(self, weights: Mapping[str, float], references: Sequence[str]) -> None:
+    def __init__(
+        self,
+        weights: Mapping[str, float],
+        references: Sequence[str],
+        vocabulary: Iterable[str] = ("<unk>",),
+    ) -> None:
         self._weights = weight_vector(weights)
         self._references = [" ".join(reference.split()) for reference in references]
-        words = sorted({word for reference in references for word in reference.split()})
+        words = sorted({word for text in (*references, *vocabulary) for word in text.split()})
         self._ids = {word: token for token, word in enumerate(words)}
         self._scorer = Scorer([*words, *_STAND_INS], self._references)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rich.console import Console
 from rich.progress import track
-from trainer.data.unreported import list_studies
 
 from api.client import ApiError, Client
+from trainer.data.unreported import list_studies
 from trainer.errors import InputError
 
 _THE_STUDYS_FAULT = (HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)

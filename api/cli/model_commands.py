@@ -95,11 +95,10 @@ def generate(
     url: Url = None,
 ) -> None:
     """Write reports for X-rays. This is research software, not for diagnosis."""
-    from trainer.data.unreported import is_batch
-
     from api.cli.batch import write_batch
     from api.cli.display import show
     from api.connection import connect
+    from trainer.data.unreported import is_batch
 
     if is_batch(frontal) and lateral:
         raise InputError("A folder or a manifest names its own lateral views: give no LATERAL.")

@@ -69,7 +69,7 @@ def generate(
 def evaluate(
     service: TheService, request: Annotated[EvaluateRequest, body_like(_EVALUATIONS)]
 ) -> ModelEvaluation:
-    """Answers once the split is scored. Reports that the model has already written are reused."""
+    """Answers once the split is scored. What a search has already measured is reused."""
     with service.read() as reader:
         scoring = plan_scoring(reader.db, reader.home, request)
     return scoring.run()

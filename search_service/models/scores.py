@@ -41,8 +41,9 @@ def plan_scoring(db: Connection, home: Home, request: EvaluateRequest) -> Scorin
     evaluator = evaluator_for(home, model)
     constant = assets.get(db, Dataset, model.dataset).constant_report
     assert constant is not None
-    known = memo.find_measurement(db, model.key, evaluator.method, request.split)
-    return Scoring(model, request.split, evaluator, constant.text, known and known.evaluation)
+    measured = memo.find_measurement(db, model.key, evaluator.method, request.split)
+    known = measured.evaluation if measured else None
+    return Scoring(model, request.split, evaluator, constant.text, known)
 
 
 def _evaluate(scoring: Scoring) -> ModelEvaluation:

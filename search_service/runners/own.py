@@ -95,13 +95,10 @@ class OwnRunner(Runner):
         record_file = folder / "rewardtune-result.json"
         train = partial(_train, self.trainer, task, record_file, progress_file)
         with self.home.sole_use(folder):
-            try:
-                if not record_file.exists():
-                    folder.mkdir(parents=True, exist_ok=True)
-                    log = self.home.log(f"trial-{task.key}")
-                    call_apart(train, log, _SECONDS_TO_EXIT, **{FOLDER_VARIABLE: str(folder)})
-            finally:
-                progress_file.unlink(missing_ok=True)
+            if not record_file.exists():
+                folder.mkdir(parents=True, exist_ok=True)
+                log = self.home.log(f"trial-{task.key}")
+                call_apart(train, log, _SECONDS_TO_EXIT, **{FOLDER_VARIABLE: str(folder)})
         record = _Record.model_validate_json(record_file.read_bytes())
         return Outcome(
             record.seconds, Measurement(record.reported["score"], None, 0, record.reported)

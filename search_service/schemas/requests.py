@@ -1,7 +1,6 @@
 """Request bodies. Unknown fields are errors, so that a misspelt one is never ignored."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
@@ -63,17 +62,6 @@ Overrides = Annotated[
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
-
-
-class DatasetRequest(Body):
-    name: Name
-    path: Path
-    """A folder or an annotation file, on the server."""
-    images: Path | None = None
-    """The folder of images, if it is not `images` beside the annotation file."""
-    preset: PresetName = "small"
-    punctuation: Literal["keep", "strip"] | None = None
-    recipe: Overrides = Field(default_factory=dict)
 
 
 class BaseRequest(Body):

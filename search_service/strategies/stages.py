@@ -135,7 +135,7 @@ def _within(
 
 def _confirm(space: Space, winner: Weights, count: int) -> Generator[Step, Replies, Verdict]:
     # A single training had no start to improve on.
-    start = space.start if space.size > 1 else dict.fromkeys(space.values, 1)
+    start: Weights = space.start if space.size > 1 else dict.fromkeys(space.values, 1)
     if space.identity(winner) == space.identity(start):
         return same_weights(start)
     seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)

@@ -9,10 +9,9 @@ import textwrap
 import psutil
 import pytest
 
-from search_service.errors import WorkFailedError
+from search_service.errors import WorkerLostError, WorkFailedError
 from search_service.home import Home
 from search_service.runners.own import OwnRunner, as_metrics, describe_trainer
-from search_service.side_process import CrashedError
 from tests.support.server import until
 from trainer.errors import InputError, TrainingError
 from trainer.metrics.names import METRICS
@@ -73,7 +72,7 @@ def test_a_trainer_that_cannot_be_loaded_is_refused_with_the_cause(home, attribu
 
 
 def test_a_crash_names_the_log_that_holds_its_output(home):
-    with pytest.raises(CrashedError, match="code 3") as raised:
+    with pytest.raises(WorkerLostError, match="code 3") as raised:
         run(register(home, "print('last words'); os._exit(3)"))
     (log,) = home.root.glob("logs/trial-*")
     assert str(log) in str(raised.value)

@@ -135,9 +135,11 @@ function curves({ baselines, plan }, training) {
       ? baselineLevels(baselines.base.validation.score, baselines.constant_report.validation.score)
       : [],
   });
+  const rewardCard = ui.card("Reward", { hint: "Of the reports sampled in training." }, reward);
+  if (scores.length === 0) return rewardCard;
   return h(
     "div.halves",
-    ui.card("Reward", { hint: "Of the reports sampled in training." }, reward),
+    rewardCard,
     ui.card("Validation", { hint: "At each checkpoint, with beam 1." }, validation),
   );
 }

@@ -18,19 +18,17 @@ export function datasetsCard(datasets, reload) {
   const add = () =>
     ask({
       title: "Add a dataset",
-      text: "The server reads it from its own disk, and extracts the images' features.",
+      text: "The server reads it from a folder that it was given with --data-folder, and extracts the images' features.",
       fields: [
         field("Name", nameInput({ required: true })),
         field(
           "Path",
           h("input", { name: "path", required: true }),
-          "A folder, manifest or annotation file inside one of the server's --data-folder.",
+          "A manifest, or a folder or file from R2Gen, Open-i, Kaggle or MIMIC-CXR.",
         ),
-        field(
-          "Images",
-          h("input", { name: "images" }),
-          "Only if they are not in “images” beside it.",
-        ),
+        field("Images", h("input", { name: "images" }), "Only if they are not found beside it."),
+        field("Reports", h("input", { name: "reports" }), "Only for MIMIC-CXR's report files."),
+        field("Sections", select("sections", [["", "as the preset"], "both", "findings", "impression"])),
         field("Preset", select("preset", PRESETS)),
       ],
       verb: "Add",
@@ -40,6 +38,7 @@ export function datasetsCard(datasets, reload) {
     assetItem("datasets", dataset, dataset.synthetic, reload, ({ studies, ...rest }) => [
       `${count(studies.train)} training, ${count(studies.val)} validation and ${count(studies.test)} test studies`,
       plural(rest.vocabulary, "word"),
+      ...importFacts(rest.report, studies),
       `a constant report scores ${decimal(rest.constant_report.validation.score)}`,
     ]);
   return card(
@@ -48,6 +47,11 @@ export function datasetsCard(datasets, reload) {
     list(datasets.map(item)),
   );
 }
+
+const importFacts = ({ left_out, reports_in_training }, studies) => [
+  ...Object.entries(left_out).map(([reason, number]) => `${count(number)} left out (${reason})`),
+  `${count(reports_in_training.test)} of ${count(studies.test)} test reports are also in training`,
+];
 
 export function basesCard(bases, datasets, reload) {
   const ready = datasets.filter((dataset) => dataset.status === "finished");
