@@ -104,7 +104,7 @@ def _png_or_jpeg(stream: BinaryIO) -> Pixels:
 def _dicom(stream: BinaryIO) -> tuple[Pixels, View | None]:
     try:
         import pydicom
-        from pydicom.pixels import apply_modality_lut, apply_voi_lut
+        from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
     except ImportError:
         raise InputError("DICOM needs `pip install 'rewardtune[dicom]'`") from None
 

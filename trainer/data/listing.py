@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -26,7 +27,8 @@ _SPLIT_NAMES: dict[str, Split] = {
 }
 _PROBED_NAMES = 200
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
-_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+e\+\d+")
+_GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,. ]\d{3}){2,}")
+_WITH_EXPONENT = re.compile(r"(\d)[.,](\d+)e\+(\d{1,3})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +119,11 @@ def required_split(name: str, line: int) -> Split:
 
 def identifier(cell: str) -> str:
     """One spelling for what spreadsheets spell in several: `007`, `7` and `7.0`; `P1` and `p1`."""
-    cell = cell.strip().lower()
-    if _ROUNDED_NUMBER.fullmatch(cell):
-        raise InputError(f"a spreadsheet has rounded the id {cell!r}. Save its column as text")
+    cell = unicodedata.normalize("NFKC", cell).strip().lower()
+    if _GROUPED_NUMBER.fullmatch(cell):
+        return re.sub(r"\D", "", cell)
+    if number := _WITH_EXPONENT.fullmatch(cell):
+        if len(number[2]) != int(number[3]):
+            raise InputError(f"a spreadsheet has rounded the id {cell!r}. Save its column as text")
+        return number[1] + number[2]
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(cell)) else cell

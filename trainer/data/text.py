@@ -1,5 +1,6 @@
 """From a report to its words, and from words to token ids."""
 
+import html
 import re
 import unicodedata
 from collections import Counter
@@ -10,6 +11,7 @@ from typing import Literal
 END, UNKNOWN = 0, 1
 _SPECIAL_WORDS = ("<end>", "<unk>")
 
+_ENTITY = re.compile(r"&#?\w{1,8};")
 _MARKUP = re.compile(r"</?[a-z]+ ?/?>")
 _LIST_NUMBER = re.compile(r"(?:^|(?<=\.\s))\s*\d\.\s")
 _SENTENCE_END = re.compile(r"\.+(?:\s+|$)")
@@ -18,7 +20,8 @@ _PUNCTUATION = re.compile(r"[^\w\s-]|_")
 
 def tokenise(report: str, punctuation: Literal["keep", "strip"]) -> list[str]:
     """Lower-case words. As in R2Gen, only hyphens and, if kept, sentences' full stops remain."""
-    text = unicodedata.normalize("NFKC", report).lower()
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), report)
+    text = unicodedata.normalize("NFKC", text).lower()
     text = _LIST_NUMBER.sub("", _MARKUP.sub(" ", text))
     words = []
     for sentence in _SENTENCE_END.split(text):

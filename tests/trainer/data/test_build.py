@@ -17,6 +17,7 @@ from tests.trainer.data.test_layouts import edit
 from trainer.data import features
 from trainer.data.build import build_dataset
 from trainer.data.dataset import load_dataset
+from trainer.data.feature_rows import FeatureRows
 from trainer.data.provenance import read_left_out, study_images
 from trainer.data.studies import FEATURES_FILE, STATISTICS_FILE, read_index
 from trainer.errors import InputError
@@ -111,6 +112,19 @@ def test_features_that_would_not_fit_are_refused_at_the_start(source, tmp_path, 
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     with pytest.raises(InputError, match="the features need"):
         build(source, tmp_path / "dataset")
+
+
+def test_rows_are_read_as_stored_and_a_damaged_file_is_named(tmp_path):
+    stored, file = np.arange(60, dtype=np.float16).reshape(5, 4, 3), tmp_path / FEATURES_FILE
+    np.save(file, stored)
+    rows = FeatureRows(tmp_path, 5)
+    np.testing.assert_array_equal(rows.read(np.array([4, 0, 4])), stored[[4, 0, 4]])
+    with pytest.raises(InputError, match=r"features\.npy is missing or damaged"):
+        FeatureRows(tmp_path, 6)
+    file.write_bytes(file.read_bytes()[:-2])
+    for use in (lambda: rows.read(np.array([4])), lambda: FeatureRows(tmp_path, 5)):
+        with pytest.raises(InputError, match="damaged"):
+            use()
 
 
 def test_the_content_id_follows_content_and_settings_but_not_paths_or_formats(source, tmp_path):

@@ -65,6 +65,8 @@ SAVED = {
     "joined files": lambda rows: as_csv(rows[:5]) + as_csv(rows[5:]),
     "line breaks": lambda rows: as_csv(changed(rows, report=lambda r: r.replace(". ", ".\r\n"))),
     "numbers": lambda rows: as_csv(changed(rows, patient=lambda p: f"0{p},0"), delimiter=";"),
+    "thousands": lambda rows: as_csv(changed(rows, patient="{:,}".format)),
+    "exponents": lambda rows: as_csv(changed(rows, patient="{:.7E}".format)),
     "splits": lambda rows: as_csv(changed(rows, split=lambda s: s.replace("val", "Validation "))),
 }
 

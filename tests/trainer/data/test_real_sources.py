@@ -38,15 +38,14 @@ def test_kaggle_and_open_i_agree_on_the_studies_they_share(linked, real_data):
     assert selections[1].report.left_out["no image"] == 104
     kaggle, open_i = ({each.study.id: each for each in found.kept} for found in selections)
     shared = kaggle.keys() & open_i.keys()
-    assert len(shared) > 3000
+    assert len(shared) == len(kaggle) == len(open_i) == 3229
 
     def agreeing(part):
         return sum(part(kaggle[name]) == part(open_i[name]) for name in shared) / len(shared)
 
-    print(len(kaggle), len(open_i), len(shared), agreeing(lambda each: each.seen.digests))
     assert agreeing(lambda each: each.study.report) == 1
-    assert agreeing(lambda each: each.split) > 0.99
-    assert agreeing(lambda each: each.seen.digests) > 0.99
+    assert agreeing(lambda each: each.split) == 1
+    assert agreeing(lambda each: each.seen.digests) >= 3227 / 3229
 
     published = json.loads((real_data / "iu_xray/annotation_hremrg.json").read_text())
     for entry in published["test"]:

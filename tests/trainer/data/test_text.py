@@ -10,6 +10,7 @@ from trainer.data.text import tokenise
         ("Lungs clear.  No effusion", "lungs clear . no effusion ."),
         ("1. Clear lungs.. 2. X-ray, (stable).", "clear lungs . x-ray stable ."),
         ("Fracture of rib 7. None.\r\nXXXX seen.", "fracture of rib 7 . none . xxxx seen ."),
+        ("Heart &amp; lungs&nbsp;clear, P&not A.", "heart lungs clear pnot a ."),
         ("A 1.5\u00a0cm nodule.", "a 15 cm nodule ."),
         ("<b>Clear</b> lungs.<BR/>Nodule <5 mm <end>", "clear lungs . nodule 5 mm ."),
     ],

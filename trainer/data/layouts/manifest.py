@@ -32,7 +32,7 @@ _NAMES = {
 _VIEWS: tuple[View, ...] = ("frontal", "lateral")
 _TEXTS = ("report", "findings", "impression")
 # How pandas, R, databases and spreadsheets write an empty cell. In a report, "None" is text.
-_NOTHING = {"nan", "na", "n/a", "#n/a", "null", "\\n", "-"}
+_NOTHING = {"nan", "na", "n/a", "null", "\\n", "-", "#n/a", "#ref!", "#value!", "#div/0!"}
 _FILE_NAME = re.compile(r"\S+\.(txt|xml|pdf|docx?)", re.IGNORECASE)
 
 
@@ -57,8 +57,8 @@ def read_manifest(
     listing.left_out = read.left_out
     if read.unused:
         listing.notes.append(f"Columns not used: {', '.join(sorted(read.unused)[:20])}.")
-    if not any(study.patient for study in listing.studies):
-        listing.notes.append("No patients are given, so each study counts as another patient.")
+    if unnamed := sum(study.patient is None for study in listing.studies):
+        listing.notes.append(f"Studies that name no patient, and count as one each: {unnamed:,}.")
     return listing
 
 
