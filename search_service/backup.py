@@ -5,6 +5,7 @@ replaced whole, so the files copied afterwards are all that the copy needs.
 """
 
 import os
+import stat
 import tarfile
 import tempfile
 from collections.abc import Iterator
@@ -28,7 +29,9 @@ def archive(home: Home, database: Database) -> Iterator[bytes]:
             # A name with a leading dot is a file that is being written.
             for path in (Path(parent, name) for name in sorted(names) if name[0] != "."):
                 with suppress(FileNotFoundError):  # Removed meanwhile, as by `gc`.
-                    yield from _member(path, str(path.relative_to(home.root)))
+                    # A user's own trainer may leave links to anywhere, or pipes that never end.
+                    if stat.S_ISREG(path.lstat().st_mode):
+                        yield from _member(path, str(path.relative_to(home.root)))
     yield bytes(2 * tarfile.BLOCKSIZE)
 
 

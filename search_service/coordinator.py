@@ -43,8 +43,7 @@ class Coordinator:
     def close(self) -> None:
         self.supervisor.close("queued" if self._serving else "cancelled")
         self._home.server_url.unlink(missing_ok=True)
-        with suppress(OSError):  # A full disk has no room for the last events.
-            self._events.close()
+        self._events.detach()
         self._ownership.release()
 
     def add_dataset(self, request: DatasetRequest, reach: Reach = ANYWHERE) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 from datetime import UTC, datetime
 from logging.handlers import WatchedFileHandler
 from pathlib import Path
@@ -17,7 +18,7 @@ def log_event(event: str, **fields: object) -> None:
 
 
 class EventFile(WatchedFileHandler):
-    """Takes the events until it is closed. Processes share the file, since each only appends."""
+    """Takes the events until detached. Processes share the file, since each only appends."""
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -30,6 +31,8 @@ class EventFile(WatchedFileHandler):
         head = {"time": time, "level": record.levelname.lower(), "event": record.getMessage()}
         return json.dumps(head | getattr(record, "fields", {}))
 
-    def close(self) -> None:
+    def detach(self) -> None:
+        """Not in `close`, which any library that configures logging calls on every handler."""
         LOGGER.removeHandler(self)
-        super().close()
+        with suppress(OSError):  # A full disk has no room for the last events.
+            self.close()

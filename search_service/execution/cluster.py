@@ -33,6 +33,7 @@ class NodeSpec:
 class ClusterInfo:
     address: str
     folder: Path
+    """The node's own, within a temporary folder that holds nothing else."""
     machines: list[Machine]
 
 
@@ -89,7 +90,7 @@ class Cluster:
                     log_event("machines changed", machines=[m._asdict() for m in reply.machines])
                 self.info = reply
         holder.wait()
-        shutil.rmtree(first.folder, ignore_errors=True)
+        shutil.rmtree(first.folder.parent, ignore_errors=True)
         if not self._closed:
             self._on_loss()
         # Last, so that whoever is told of the next node outlives `on_loss`.

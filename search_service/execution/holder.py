@@ -24,11 +24,12 @@ SECONDS_TO_REACH_THE_HEAD = 60
 def _hold(spec: NodeSpec, parent: Connection, dismissed: threading.Event) -> None:
     ip = _ip_towards(spec.head, dismissed) if spec.head else socket.gethostbyname(spec.host)
     # Not in the home folder: the paths of Ray's sockets may have only about 100 characters.
+    # Ray opens its folder to all users, so that lies within a private one.
     with (
         tempfile.TemporaryDirectory(prefix="rt", dir="/tmp", ignore_cleanup_errors=True) as name,
-        running_node(Path(name), ip, spec.cpus, spec.head, spec.port) as node,
+        running_node(folder := Path(name, "ray"), ip, spec.cpus, spec.head, spec.port) as node,
     ):
-        threading.Thread(target=_report, args=(node, Path(name), parent), daemon=True).start()
+        threading.Thread(target=_report, args=(node, folder, parent), daemon=True).start()
         while is_alive(node) and not dismissed.wait(SECONDS_BETWEEN_LOOKS):
             pass
 

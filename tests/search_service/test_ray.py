@@ -12,7 +12,7 @@ from tests.support.server import COMMAND, PATIENCE, environment
 from tests.support.tables import peaked_table, write_csv
 
 WORKERS_OF_A_SEARCH = """
-import json, sys, tempfile, time
+import json, pickle, sys, tempfile, time
 from functools import partial
 from pathlib import Path
 from search_service.errors import WorkFailedError
@@ -37,7 +37,11 @@ with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         home.database.touch()
         seen.append(run(describe))
         time.sleep(2)
-        seen += map(run, [describe, "1 / 0", "bytes(2**60)", "__import__('os')._exit(1)"])
+        from ray.tune.execution.class_cache import DEFAULT_ENV_VARS
+        as_an_actor = ray.remote(num_cpus=0, runtime_env={"env_vars": DEFAULT_ENV_VARS})
+        call = workers.prepare(partial(eval, describe, {}), "key")
+        seen.append(pickle.loads(ray.get(as_an_actor(lambda: call.make()).remote())))
+        seen += map(run, ["1 / 0", "bytes(2**60)", "__import__('os')._exit(1)"])
         ray.shutdown()
 Path(sys.argv[1]).write_text(json.dumps(seen))
 """

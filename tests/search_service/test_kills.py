@@ -1,0 +1,37 @@
+"""SIGKILL during real training on synthetic phantoms. `benchmarks/kills.py` does many more."""
+
+import signal
+
+from benchmarks.kills import Ordeal
+from tests.support.processes import in_role
+from tests.support.server import Server, until
+
+SEARCH = {"base": "phantoms", "metrics": ["bleu4", "cider"], "max_weight": 2}
+
+
+def test_searches_end_as_if_undisturbed(server, tmp_path):
+    kills = [(victim, True, 0.3) for victim in ("worker", "driver", "gcs", "server")]
+    ordeal = Ordeal(server, tmp_path, SEARCH, len(kills))
+    assert ordeal.undergo(kills) == []
+    assert ordeal.trainings >= 3
+
+
+def test_a_pretraining_goes_on_from_its_checkpoint(server, tmp_path):
+    killed = Server.from_backup_of(server, tmp_path, cpus=2, checkpoint_seconds=0.1).start()
+
+    def step():
+        activity = killed.get("/bases/again")["activity"]
+        return activity and activity["stage"] == "pretraining" and activity["step"]
+
+    try:
+        killed.post("/bases", name="again", dataset="phantoms")
+        until(lambda: (step() or 0) > 20)
+        killed.restart(signal.SIGKILL)
+        assert until(step) > 10
+        (process,) = in_role(killed.process, "preparation")
+        process.kill()
+        base = killed.wait_for("/bases/again")
+    finally:
+        killed.stop()
+    assert base["summary"] == server.get("/bases/phantoms")["summary"]
+    assert not any((killed.home / "unfinished").iterdir())
