@@ -9,7 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trainer.data.studies import FEATURES_FILE, SPLITS, Index, StoredStudy, read_index
+from trainer.data.feature_rows import FeatureRows
+from trainer.data.studies import SPLITS, Index, StoredStudy, read_index
 from trainer.data.text import END, UNKNOWN
 from trainer.hardware import default_device
 from trainer.metrics.scorer import Scorer
@@ -32,13 +33,13 @@ class Dataset:
         self.words = [*index.vocabulary, *sorted(every_word.difference(index.vocabulary))]
         self._ids = {word: token for token, word in enumerate(self.words)}
 
-        features = np.load(folder / FEATURES_FILE, mmap_mode="r")
-        self.regions, self.channels = features.shape[1:]
+        features = FeatureRows(folder, len(index.studies))
+        self.regions, self.channels = features.regions, features.channels
         self.splits: dict[Split, DatasetSplit] = {}
         start = 0
         for split in SPLITS:
             studies = [study for study in index.studies if study.split == split]
-            self.splits[split] = DatasetSplit(self, studies, features[start : start + len(studies)])
+            self.splits[split] = DatasetSplit(self, studies, features, start)
             start += len(studies)
 
     def tokens(self, reports: Sequence[str]) -> NDArray[np.int64]:
@@ -55,12 +56,12 @@ class Dataset:
 
 class DatasetSplit:
     def __init__(
-        self, dataset: Dataset, studies: list[StoredStudy], features: NDArray[np.float16]
+        self, dataset: Dataset, studies: list[StoredStudy], features: FeatureRows, first_row: int
     ) -> None:
         self.dataset = dataset
         self.ids = [study.id for study in studies]
         self.reports = [study.report for study in studies]
-        self._features = features
+        self._features, self._rows = features, first_row + np.arange(len(studies))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -70,14 +71,15 @@ class DatasetSplit:
         return Scorer(self.dataset.words, self.reports)
 
     def inference_batches(self) -> tuple[Tensor, ...]:
-        size = _BATCH_VALUES // self._features[0].size
+        size = _BATCH_VALUES // (self.dataset.regions * self.dataset.channels)
         return torch.split(torch.arange(len(self)), min(max(size, 1), _MAX_BATCH))
 
     def features(self, studies: Tensor) -> Tensor:
         """[B, regions, channels] in fp16 on the device, for study numbers on the host."""
         if self._resident_features is not None:
             return self._resident_features[studies]
-        return torch.from_numpy(self._features[studies.numpy()]).to(self.dataset.device)
+        rows = self._features.read(self._rows[studies.numpy()])
+        return torch.from_numpy(rows).to(self.dataset.device)
 
     def targets(self, studies: Tensor, max_length: int) -> Tensor:
         """What a model is taught to write [B, T]: cut to the length, rare words unknown."""
@@ -90,9 +92,10 @@ class DatasetSplit:
         device = self.dataset.device
         if device.type != "cuda":
             return None
-        if self._features.nbytes > _GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0]:
+        needed = len(self) * self._features.row_bytes
+        if needed > _GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0]:
             return None
-        return torch.tensor(self._features, device=device)
+        return torch.from_numpy(self._features.read(self._rows)).to(device)
 
 
 def load_dataset(folder: Path) -> Dataset:
