@@ -21,6 +21,9 @@ from trainer.settings import Recipe
 
 Floats = NDArray[np.float64]
 
+# How many other references `image_contrast` scores a report against.
+_OTHER_STUDIES = 4
+
 
 @dataclass(frozen=True)
 class Attempts:
@@ -79,17 +82,28 @@ class SelfCritic:
 
         tokens = wait_for_tokens()
         grid = len(studies), len(tokens) // len(studies)
-        references = studies.repeat_interleave(grid[1]).numpy()
-        scores = self._scorer.per_report(tokens.numpy(), lengths(tokens).numpy(), references)
-        rewards, baseline = np.split(scores.reshape(*grid, -1), [samples], axis=1)
+        scores = self._score(tokens, studies)
+        merits = scores
+        if contrast := self._recipe.image_contrast:
+            shifts = range(1, _OTHER_STUDIES + 1)
+            elsewhere = [self._score(tokens, studies.roll(shift)) for shift in shifts]
+            merits = scores - contrast * np.mean(elsewhere, axis=0)
+        merits, baseline = np.split(merits, [samples], axis=1)
         if self._recipe.baseline == "other-samples":
-            baseline = (rewards.sum(1, keepdims=True) - rewards) / (samples - 1)
+            baseline = (merits.sum(1, keepdims=True) - merits) / (samples - 1)
         return Attempts(
             tokens.view(*grid, -1)[:, :samples],
             found.view(grid)[:, :samples],
-            rewards,
-            rewards - baseline,
+            scores[:, :samples],
+            merits - baseline,
         )
+
+    def _score(self, tokens: Tensor, studies: Tensor) -> Floats:
+        """[B, slots, K], each study's reports against the reference of its entry in `studies`."""
+        slots = len(tokens) // len(studies)
+        references = studies.repeat_interleave(slots).numpy()
+        scores = self._scorer.per_report(tokens.numpy(), lengths(tokens).numpy(), references)
+        return scores.reshape(len(studies), slots, -1)
 
     def _capture(self, features: Tensor) -> None:
         # Its trial runs must not use up the step's random numbers: a resumed trial captures later.

@@ -96,6 +96,7 @@ class Recipe(_Checked):
     temperature: float = _within(0.7, 0.05, 10)
     baseline: Literal["other-samples", "greedy", "greedy-with-penalty"] = "other-samples"
     scale_advantages: bool = True
+    image_contrast: float = _within(0.0, 0, 1)
     train_encoder: bool = False
     learning_rate: float = _within(8e-4, 1e-12, 1)
     warmup_steps: int = _within(5, 1)
