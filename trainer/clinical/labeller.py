@@ -1,0 +1,138 @@
+"""From a report, raw or tokenised, to its concepts and its 14 labels."""
+
+from dataclasses import dataclass
+
+from trainer.clinical.clauses import clauses
+from trainer.clinical.concepts import (
+    NO_FINDING,
+    OBSERVATIONS,
+    POLARITIES,
+    PRESENT,
+    SUPPORT_DEVICES,
+    Concept,
+    Polarity,
+)
+from trainer.clinical.rules import Term, find_terms
+
+Labels = dict[str, Polarity | None]
+
+# As in CheXpert, an organ that is only called stable may be stably enlarged.
+_POLARITY_OF_STATE: dict[str, Polarity] = {
+    "normal": "negative",
+    "enlarged": "positive",
+    "borderline": "uncertain",
+    "stable": "uncertain",
+}
+
+
+@dataclass(slots=True)
+class _Mention:
+    term: Term
+    polarity: Polarity | None
+    attributes: list[str]
+
+
+def find_concepts(report: str) -> list[Concept]:
+    """Clause by clause, without repeats."""
+    concepts = (
+        Concept(each.term.name, each.term.observation, each.polarity, _once(each.attributes))
+        for clause in clauses(find_terms(report))
+        for each in (*_organs(clause), *_findings(clause))
+        if each.polarity
+    )
+    return list(dict.fromkeys(concepts))
+
+
+def label(report: str) -> Labels:
+    """Each observation's polarity; None where the report does not speak of it."""
+    labels: Labels = dict.fromkeys(OBSERVATIONS)
+    concepts = sorted(find_concepts(report), key=lambda each: POLARITIES.index(each.polarity))
+    labels |= {each.observation: each.polarity for each in concepts if each.observation}
+    found = {name for name, polarity in labels.items() if polarity in PRESENT}
+    labels[NO_FINDING] = None if found - {SUPPORT_DEVICES} else "positive"
+    return labels
+
+
+def _findings(clause: list[Term]) -> list[_Mention]:
+    found: list[_Mention] = []
+    polarity: Polarity = "negative" if clause[0].kind == "denies" else "positive"
+    attributes: list[str] = []
+    # What last joined the finding before to the terms that follow it.
+    joint = None
+    for term in clause:
+        match term.kind:
+            case "finding":
+                found.append(_Mention(term, polarity, attributes))
+                if joint == "alternative" and polarity != "negative":
+                    found[-2].polarity = found[-1].polarity = "uncertain"
+                attributes, joint = [], None
+            case "attribute" if joint == "place":
+                found[-1].attributes.append(term.name)
+            case "attribute":
+                attributes.append(term.name)
+            case "state" if term.name == "stable":
+                attributes.append(term.name)
+            case "organ":
+                attributes = []
+            case "place" | "link" | "alternative" if found:
+                joint = term.kind
+            case "doubts" if polarity != "negative":
+                polarity, joint = "uncertain", None
+            case "denies_before":
+                for mention in found:
+                    mention.polarity = "negative"
+            case "doubts_before" if found:
+                found[-1].polarity = "uncertain"
+    if found:
+        found[-1].attributes += attributes
+    return found
+
+
+def _organs(clause: list[Term]) -> list[_Mention]:
+    """A state describes the organs that wait for one, or else those that follow it."""
+    found: list[_Mention] = []
+    subjects: list[_Mention] = []
+    ahead: str | None = None
+    attributes: list[str] = []
+    after_verb = False
+
+    def describe(organ: _Mention, state: str) -> None:
+        denied = state == "enlarged" and clause[0].kind == "denies"
+        organ.polarity = "negative" if denied else _POLARITY_OF_STATE[state]
+        organ.attributes = {"stable": [state], "enlarged": attributes}.get(state, [])
+
+    for term in clause:
+        match term.kind:
+            case "organ":
+                found.append(_Mention(term, None, []))
+                subjects.append(found[-1])
+                after_verb = False
+                if ahead:
+                    describe(found[-1], ahead)
+            case "state":
+                # "Stable" says least, so it yields to any other state.
+                weak = term.name == "stable"
+                waiting = [each for each in subjects if not each.polarity]
+                if after_verb and not weak:
+                    waiting = subjects
+                for organ in waiting:
+                    describe(organ, term.name)
+                if waiting or after_verb:
+                    ahead, attributes = None, []
+                elif not (weak and ahead and not subjects):
+                    ahead = term.name
+                if not weak:
+                    subjects, after_verb = [], False
+            case "verb":
+                after_verb = True
+            case "attribute":
+                attributes = [*attributes, term.name]
+            case "finding":
+                subjects, attributes, after_verb = [], [], False
+            case "article" | "place" if not subjects:
+                after_verb = False
+    return found
+
+
+def _once(words: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(words))
