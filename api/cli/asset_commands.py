@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from api.cli.options import AsJson, RecipeFile, Settings, Url, given, read_overrides
+from trainer.settings import ARCHITECTURES
 
 app = Typer()
 data = Typer(help="Add datasets.", no_args_is_help=True)
@@ -83,7 +84,9 @@ def pretrain(
     dataset: str,
     name: Annotated[str, Option(help="The name of the base.")],
     preset: Annotated[str | None, Option(help="By default the dataset's.")] = None,
-    model: Annotated[str | None, Option(help="m-linear.")] = None,
+    model: Annotated[
+        str | None, Option(help=f"One of {', '.join(ARCHITECTURES)}. By default the first.")
+    ] = None,
     recipe: RecipeFile = None,
     settings: Settings = None,
     as_json: AsJson = False,

@@ -26,9 +26,10 @@ _SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 _PROBED_NAMES = 200
+_MOST_DROPPED_PARTS = 16
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0+)?")
 _GROUPED_NUMBER = re.compile(r"\d{1,3}(?:[,. ]\d{3}){2,}")
-_WITH_EXPONENT = re.compile(r"(\d)[.,](\d+)e\+(\d{1,3})")
+_WITH_EXPONENT = re.compile(r"(\d)[.,]?(\d*)e\+(\d{1,3})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +82,7 @@ class Source:
         """The first that finds the most files. One serves a whole source, so none are mixed."""
         placements = list(placements)
         # A source of which little was downloaded may have no file among the sample.
-        for probed in (names[:: len(names) // _PROBED_NAMES + 1], names):
+        for probed in (_sample(names), names):
             found = [sum(self.has(place(name)) for name in probed) for place in placements]
             if any(found):
                 return placements[found.index(max(found))]
@@ -89,11 +90,16 @@ class Source:
 
     def place_written_paths(self, file: Path, names: Sequence[str]) -> Placement:
         """For the paths in a file, which lead from its folder or `images` there, unless given."""
-        folders = [self.images] if self.images else [file.parent / IMAGE_FOLDER, file.parent]
+        beside = [*filter(self.has, [file.parent / IMAGE_FOLDER]), file.parent]
+        folders = [self.images] if self.images else beside
         on_a_drive = next((name for name in names if _is_on_a_drive(name)), "")
-        depths = range(1, max(2, len(PureWindowsPath(on_a_drive).parts)))
+        depths = range(1, max(2, len(PureWindowsPath(on_a_drive).parts)))[:_MOST_DROPPED_PARTS]
         placements = (partial(_written, folder, depth) for depth in depths for folder in folders)
-        return self.best_placement(placements, names)
+        return self.best_placement(placements, _sample(names))  # A route may be waiting.
+
+
+def _sample(names: Sequence[str]) -> Sequence[str]:
+    return names[:: len(names) // _PROBED_NAMES + 1]
 
 
 def _is_on_a_drive(name: str) -> bool:
@@ -115,6 +121,13 @@ def required_split(name: str, line: int) -> Split:
     if split := split_named(name):
         return split
     raise InputError(f"line {line}: split must be train, val or test, not {name[:40]!r}")
+
+
+def required_number(column: str, cell: str, line: int) -> str:
+    """An id in a published table."""
+    if (number := identifier(cell)).isdecimal():
+        return number
+    raise InputError(f"line {line}: {column} must be a whole number, not {cell[:40]!r}")
 
 
 def identifier(cell: str) -> str:

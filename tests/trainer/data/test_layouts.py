@@ -130,6 +130,13 @@ def test_kaggle_and_open_i_get_the_same_ids_and_split(tmp_path):
     assert splits[0] == splits[1] == splits[2]
 
 
+def test_a_published_table_whose_id_is_no_number_is_refused(tmp_path):
+    table = made_up.write_kaggle(tmp_path) / "indiana_projections.csv"
+    table.write_text(table.read_text().replace("\n1,", "\nn/a,", 1))
+    with pytest.raises(InputError, match=r"projections\.csv: line 2: uid must be a whole number"):
+        look(tmp_path)
+
+
 def test_a_damaged_xml_report_is_listed_and_a_damaged_archive_refused(tmp_path):
     folder = made_up.write_open_i(tmp_path)
     (folder / "ecgen-radiology/3.xml").write_text("<eCitation>")

@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from trainer.data.images import View, view_named
-from trainer.data.listing import IMAGE_FOLDER, ListedImage, Listing, Source, Study, identifier
+from trainer.data.listing import IMAGE_FOLDER, ListedImage, Listing, Source, Study, required_number
 from trainer.data.report import LeftOut
 from trainer.data.sections import Sections, from_fields
 from trainer.data.tables import open_columns
@@ -37,14 +37,13 @@ def read_kaggle(source: Source, folder: Path, sections: Sections, _: OnProgress)
     named: dict[str, dict[str, View | None]] = defaultdict(dict)
     projections = source.reach.admit(folder / KAGGLE_PROJECTIONS)
     with open_columns(projections, "uid", "filename", "projection") as rows:
-        for _line, (uid, name, projection) in rows:
-            named[identifier(uid)][name] = view_named(projection)
-    reports = source.reach.admit(folder / KAGGLE_REPORTS)
+        for line, (uid, name, projection) in rows:
+            named[required_number("uid", uid, line)][name] = view_named(projection)
+    reports, texts = source.reach.admit(folder / KAGGLE_REPORTS), []
     with open_columns(reports, "uid", "findings", "impression") as rows:
-        texts = [
-            (identifier(uid), from_fields({"findings": findings, "impression": summary}, sections))
-            for _line, (uid, findings, summary) in rows
-        ]
+        for line, (uid, findings, impression) in rows:
+            report = from_fields({"findings": findings, "impression": impression}, sections)
+            texts.append((required_number("uid", uid, line), report))
 
     place = source.best_placement(
         (((source.images or folder) / inside).joinpath for inside in _IMAGE_FOLDERS),
@@ -76,6 +75,7 @@ def read_open_i(source: Source, path: Path, sections: Sections, _: OnProgress) -
         partial(_image_path, folder / inside, form)
         for folder in ([source.images] if source.images else around)
         for inside in _IMAGE_FOLDERS
+        if inside == "." or source.has(folder / inside)
         for form in ("{id}.png", "{stem}.dcm.png", "{number}/{stem}.dcm", "{stem}.dcm")
     )
     place = source.best_placement(placements, [name for _, _, names in found for name in names])

@@ -9,7 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from trainer.data.images import View, view_named
-from trainer.data.listing import ListedImage, Listing, Source, Study, identifier, required_split
+from trainer.data.listing import (
+    ListedImage,
+    Listing,
+    Source,
+    Study,
+    required_number,
+    required_split,
+)
 from trainer.data.report import LeftOut
 from trainer.data.sections import Sections, from_headers
 from trainer.data.tables import open_columns
@@ -38,13 +45,12 @@ def read_mimic(
     splits: dict[_Key, Split] = {}
     if "metadata" in tables:
         with open_columns(tables["metadata"], *_IDS, "ViewPosition") as rows:
-            for _, (patient, study, image, position) in rows:
-                key = identifier(patient), identifier(study)
-                views.setdefault(key, {})[image] = view_named(position)
+            for line, (patient, study, image, position) in rows:
+                views.setdefault(_key(patient, study, line), {})[image] = view_named(position)
     if "split" in tables:
         with open_columns(tables["split"], *_IDS, "split") as rows:
             for line, (patient, study, image, name) in rows:
-                key, split = (identifier(patient), identifier(study)), required_split(name, line)
+                key, split = _key(patient, study, line), required_split(name, line)
                 views.setdefault(key, {}).setdefault(image, None)
                 if splits.setdefault(key, split) != split:
                     raise InputError(f"line {line}: the patient {patient!r} is in two splits")
@@ -81,6 +87,10 @@ def read_mimic(
                 )
                 listing.studies.append(Study(study, report, images, patient, splits.get(key)))
     return listing
+
+
+def _key(patient: str, study: str, line: int) -> _Key:
+    return required_number("subject_id", patient, line), required_number("study_id", study, line)
 
 
 def _stem(key: _Key) -> str:
