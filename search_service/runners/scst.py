@@ -1,7 +1,7 @@
 """Real training: SCST from a base."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,10 @@ from search_service.attempts import Record
 from search_service.progress import ProgressWriter
 from search_service.runners.base import Outcome, Runner, Task
 from search_service.runners.evaluator import Evaluator
+from search_service.strategies.space import Identity
+from trainer.clinical.rules import rules_id
+from trainer.files import fingerprint
+from trainer.metrics.names import CLINICAL_REWARD
 from trainer.results import OnProgress, Progress, TrainingSummary
 from trainer.settings import TRAINING_VERSION, Recipe
 
@@ -34,6 +38,13 @@ class ScstRunner(Runner):
     @property
     def method(self) -> str:
         return self.evaluator.method
+
+    def task(self, weights: Identity, seed: int) -> Task:
+        """The labeller's rules change only the trainings that it rewards."""
+        task = super().task(weights, seed)
+        if CLINICAL_REWARD in task.weights:
+            return replace(task, key=fingerprint([task.key, rules_id()]))
+        return task
 
     def run(self, tasks: Sequence[Task]) -> list[Outcome]:
         return [self._run(task) for task in tasks]
