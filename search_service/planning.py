@@ -34,14 +34,16 @@ DEFAULT_BLENDS = 40
 def plan_base(db: Connection, request: BaseRequest) -> Base:
     dataset = assets.get_finished(db, Dataset, request.dataset)
     preset = request.preset or dataset.preset
-    settings = PRESETS[preset].pretraining
-    refuse_unknown(request.recipe, settings)
-    model = {"model": request.model} if request.model else {}
+    defaults = PRESETS[preset].pretraining
+    refuse_unknown(request.recipe, defaults)
+    overrides = request.recipe | ({"model": request.model} if request.model else {})
+    # Each model has its own defaults, so it is settled first.
+    model = overridden(defaults, {"model": overrides.get("model", defaults.model)}).model
     return Base(
         name=request.name,
         preset=preset,
         dataset=dataset.name,
-        settings=overridden(settings, {**request.recipe, **model}),
+        settings=overridden(PRESETS[preset].pretraining_of(model), overrides),
         created_at=datetime.now(UTC),
     )
 
@@ -122,7 +124,9 @@ def _training(db: Connection, request: SearchRequest) -> Training:
     assert dataset.content_id is not None
     preset = PRESETS[base.preset]
     refuse_unknown(request.recipe, preset.recipe, preset.decoding)
-    recipe = overridden(preset.recipe, request.recipe)
+    decoding = overridden(preset.decoding, request.recipe)
+    defaults = preset.recipe if decoding.repetition_penalty else preset.recipe.without_penalty()
+    recipe = overridden(defaults, request.recipe)
     if recipe.precision == "auto":
         recipe = replace(recipe, precision=base.summary.precision)
     return Training(
@@ -132,5 +136,5 @@ def _training(db: Connection, request: SearchRequest) -> Training:
         dataset_id=dataset.content_id,
         synthetic=dataset.synthetic,
         recipe=recipe,
-        decoding=overridden(preset.decoding, request.recipe),
+        decoding=decoding,
     )

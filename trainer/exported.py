@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from trainer.data.studies import STATISTICS_FILE, read_index
 from trainer.errors import InputError
+from trainer.progressive.location import BART_FILE, bart_path
 from trainer.settings import DataSettings, Decoding
 
 # Raise it whenever the same folder would be read otherwise, or would write other reports.
@@ -74,7 +75,7 @@ def export_files(
     scores: object,
 ) -> dict[str, Path | bytes]:
     """Each file's content, or the file to copy. The last three arguments are JSON, for people."""
-    index = read_index(dataset)
+    index, bart = read_index(dataset), bart_path(checkpoint.parent)
     documents = {
         _SETTINGS_FILE: {
             "format": FORMAT,
@@ -89,6 +90,7 @@ def export_files(
     return {
         "README.md": _README.encode(),
         checkpoint.name: checkpoint,
+        **({BART_FILE: bart} if bart.exists() else {}),
         STATISTICS_FILE: dataset / STATISTICS_FILE,
         **{name: json.dumps(value, indent=2).encode() for name, value in documents.items()},
     }

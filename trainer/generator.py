@@ -14,6 +14,7 @@ from trainer.errors import InputError
 from trainer.exported import Companions
 from trainer.hardware import default_device
 from trainer.models.checkpoint import Checkpoint
+from trainer.progressive.stages import second_stage_of
 from trainer.settings import Decoding
 
 AnyPath = str | PathLike[str]
@@ -22,9 +23,12 @@ AnyPath = str | PathLike[str]
 class Generator:
     """Preprocesses and decodes exactly as an import and an evaluation do."""
 
-    def __init__(self, checkpoint: Checkpoint, companions: Companions) -> None:
+    def __init__(self, folder: Path, companions: Companions) -> None:
+        checkpoint = Checkpoint.load(folder)
         spec = checkpoint.spec
-        sizes = len(companions.vocabulary), companions.statistics.shape
+        self._second_stage = stage = second_stage_of(spec, folder)
+        words = stage.header.concept_words if stage else companions.vocabulary
+        sizes = len(words), companions.statistics.shape
         if sizes != (spec.vocabulary, (2, spec.channels)):
             raise InputError("the vocabulary or the feature statistics belong to another model")
         self._model = checkpoint.model(default_device())
@@ -35,12 +39,12 @@ class Generator:
     def load(cls, folder: AnyPath) -> Self:
         """From a folder that `rewardtune export` wrote."""
         companions = Companions.of_export(Path(folder))
-        return cls(Checkpoint.load(Path(folder)), companions)
+        return cls(Path(folder), companions)
 
     @classmethod
     def of(cls, dataset: Path, model: Path, decoding: Decoding) -> Self:
         """From the folders of a dataset and of a base, trial or blend."""
-        return cls(Checkpoint.load(model), Companions.of_dataset(dataset, decoding))
+        return cls(model, Companions.of_dataset(dataset, decoding))
 
     def write(self, frontal: AnyPath, lateral: AnyPath | None = None) -> str:
         """One study's report: lower-case words, with spaces between them."""
@@ -55,5 +59,7 @@ class Generator:
         tokens = write(
             self._model, features.to(self._model.device), self._max_length, companions.decoding
         )
+        if self._second_stage:
+            return self._second_stage.reports(tokens.tolist())
         words = companions.vocabulary
         return [" ".join(words[t] for t in row if t != END) for row in tokens.tolist()]

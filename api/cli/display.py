@@ -7,7 +7,7 @@ from search_service.schemas.analysis import Comparison, Estimate
 from search_service.schemas.assets import Base, Dataset
 from search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
 from search_service.schemas.searches import Plan, Search
-from trainer.metrics.names import METRICS
+from trainer.metrics.names import CLINICAL_METRICS, METRICS
 from trainer.results import Evaluation
 
 Shown = Search | Dataset | Base | Estimate | Comparison | ModelEvaluation | GeneratedReport
@@ -183,13 +183,16 @@ def _show_model_evaluation(result: ModelEvaluation) -> None:
     columns["Constant report"] = (result.constant_report.metrics, "")
     rows = [
         [metric, *(cell(intervals[metric], sign) for intervals, sign in columns.values())]
-        for metric in ("score", *METRICS)
+        for metric in ("score", *METRICS, *CLINICAL_METRICS)
     ]
-    _table(["", *columns], rows)
+    normal = evaluation.always_normal or {}
+    rows = [[*row, _score(normal.get(row[0]))] for row in rows]
+    _table(["", *columns, "Always normal"], rows)
     print(*result.notes, sep="\n")
 
 
-def _evaluations(rows: Iterable[tuple[str, Evaluation | None]]) -> None:
+def _evaluations(models: Iterable[tuple[str, Evaluation | None]]) -> None:
+    rows = [(name, evaluation) for name, evaluation in models if evaluation]
     _table(
         ["", "Score", *METRICS, "Distinct", "Image gain"],
         [
@@ -201,7 +204,23 @@ def _evaluations(rows: Iterable[tuple[str, Evaluation | None]]) -> None:
                 "-" if evaluation.image_gain is None else f"{evaluation.image_gain:.3f}",
             ]
             for name, evaluation in rows
-            if evaluation
+        ],
+    )
+    _clinical(rows)
+
+
+def _clinical(rows: Sequence[tuple[str, Evaluation]]) -> None:
+    def cell(metrics: Mapping[str, float], average: str) -> str:
+        names = [f"{average}_{ratio}" for ratio in ("precision", "recall", "f1")]
+        return " ".join(f"{metrics[name]:.3f}" for name in names)
+
+    averages = ("clinical", "clinical_macro", "findings")
+    _table(
+        ["Precision, recall, F1", "Micro", "Macro", "Findings alone", "Always normal, micro"],
+        [
+            [name, *(cell(vars(each), average) for average in averages), cell(normal, "clinical")]
+            for name, each in rows
+            if (normal := each.always_normal)
         ],
     )
 

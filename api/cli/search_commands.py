@@ -43,7 +43,8 @@ def search(
         bool, Option("--blend", help="Score blends of experts, and train only the best few.")
     ] = False,
     metrics: Annotated[
-        str | None, Option(metavar="bleu4,cider", help="The rewards; by default all.")
+        str | None,
+        Option(metavar="bleu4,cider", help="The rewards; by default all but clinical_f1."),
     ] = None,
     max_weight: Annotated[int | None, Option(help="The largest weight; by default 5.")] = None,
     allow_zero: Annotated[bool, Option("--allow-zero", help="Let a weight be 0.")] = False,

@@ -24,8 +24,9 @@ def find_model(db: Connection, home: Home, name: str) -> Model:
     if not home.checkpoint(model.key).exists():
         preset = PRESETS[assets.get(db, Base, model.base).preset]
         raise ConflictError(_why_there_is_no_checkpoint(name, model, preset))
-    measured = memo.find_measurement(db, model.key, evaluator_for(home, model).method, "val")
-    model.validation = measured.evaluation if measured else None
+    # A blend gets its image gain only after its trial.
+    if measured := memo.find_measurement(db, model.key, evaluator_for(home, model).method, "val"):
+        model.validation = measured.evaluation
     return model
 
 
@@ -63,6 +64,7 @@ def _base(db: Connection, base: Base) -> Model:
         dataset_id=dataset.content_id,
         synthetic=dataset.synthetic,
         decoding=PRESETS[base.preset].decoding,
+        validation=base.validation,
     )
 
 
@@ -104,6 +106,7 @@ def _trial(search: Search, trial: Trial) -> Model:
         trial=trial.number,
         weights=trial.weights,
         seed=trial.seed,
+        validation=trial.validation,
     )
 
 

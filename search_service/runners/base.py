@@ -44,7 +44,7 @@ class Measurement:
         if objective is None:
             return self.score
         metrics = vars(self.evaluation) if self.evaluation else self.reported or {}
-        if missing := [name for name in objective if name not in metrics]:
+        if missing := [name for name in objective if metrics.get(name) is None]:
             raise InputError(
                 f"objective: the runner returned {', '.join(metrics)}, but no {missing[0]}"
             )

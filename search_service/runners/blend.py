@@ -36,9 +36,7 @@ class BlendRunner(Runner):
         """Each expert's share: that of its metric in the gradient of training on `weights`."""
         shares = {name: float(weights.get(name, 0)) for name in sorted(self.experts)}
         if not self.scaled_advantages:
-            record_file = TrainingRecord.path(self._folders[0])
-            summary = TrainingRecord.model_validate_json(record_file.read_bytes()).summary
-            shares = {name: w * summary.advantage_spread[name] for name, w in shares.items()}
+            shares = {name: share * self._spread(name) for name, share in shares.items()}
         return {name: share / sum(shares.values()) for name, share in shares.items()}
 
     def run(self, tasks: Sequence[Task]) -> list[Outcome]:
@@ -58,6 +56,11 @@ class BlendRunner(Runner):
         mix = list(self.mix(task.weights).values())
         save_blend(self._folders, mix, self.evaluator.home.model(task.key))
         return self.evaluator.measure(task.key, split)
+
+    def _spread(self, metric: str) -> float:
+        """From the metric's own expert, since only a trial that weighs `clinical_f1` has that."""
+        record = TrainingRecord.path(self.evaluator.home.model(self.experts[metric])).read_bytes()
+        return TrainingRecord.model_validate_json(record).summary.advantage_spread[metric]
 
     @property
     def _folders(self) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from search_service.home import Home
 from search_service.runners.base import Measurement
+from trainer.clinical.rules import rules_id
 from trainer.files import fingerprint, write_json
 from trainer.metrics.names import EVALUATION_VERSION
 from trainer.results import Split, WrittenReport
@@ -25,7 +26,7 @@ class Evaluator:
 
     @property
     def method(self) -> str:
-        return fingerprint({"decoding": asdict(self.decoding), "version": EVALUATION_VERSION})
+        return fingerprint([asdict(self.decoding), EVALUATION_VERSION, rules_id()])
 
     def measure(self, model: str, split: Split) -> Measurement:
         from trainer.evaluation import evaluate

@@ -52,7 +52,7 @@ class ModelEvaluation(Document):
     studies: int
     evaluation: Evaluation
     metrics: dict[str, Interval]
-    """The seven and `score`, with 95% intervals from resampling the studies."""
+    """Each of OBJECTIVES, with 95% intervals from resampling the studies."""
     constant_report: Yardstick
     base: Yardstick | None
     """None if the model is the base."""

@@ -7,8 +7,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, mo
 
 from trainer.errors import InputError
 from trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
-from trainer.metrics.names import METRICS
+from trainer.metrics.names import OBJECTIVES, REWARDS
 from trainer.results import Split
+from trainer.settings import Architecture
 
 MAX_WEIGHT = 100
 MAX_REWARDS = 16
@@ -41,7 +42,7 @@ Metric = Annotated[
     str,
     Field(
         pattern=r"^[A-Za-z][\w-]{0,39}$",
-        description=f"One of {', '.join(METRICS)}, or a name that a runner defines.",
+        description=f"One of {', '.join(REWARDS)}, or a name that a runner defines.",
     ),
 ]
 ModelName = Annotated[
@@ -69,7 +70,8 @@ class BaseRequest(Body):
     dataset: Name
     preset: PresetName | None = None
     """By default the dataset's."""
-    model: Literal["m-linear"] | None = None
+    model: Architecture | None = None
+    """By default m-linear. It sets the preset's defaults for that model."""
     recipe: Overrides = Field(default_factory=dict)
 
 
@@ -95,7 +97,7 @@ class SearchRequest(Budget):
     """Recorded scores in place of training: a row per combination, with a `score` column."""
     strategy: StrategyName = "greedy"
     metrics: Annotated[list[Metric], Field(min_length=1, max_length=MAX_REWARDS)] | None = None
-    """The rewards to weigh; by default all. Greedy's ties go to the earlier one."""
+    """The rewards to weigh; by default the seven. Greedy's ties go to the earlier one."""
     max_weight: Weight = 5
     allow_zero: bool = False
     fixed: dict[Metric, Weight] = Field(default_factory=dict)
@@ -119,8 +121,9 @@ class SearchRequest(Budget):
                 f"{', '.join(given)}: only for a search of a base, not of a {subjects[0]}"
             )
         if self.base is not None:
-            for field in ("metrics", "fixed", "objective"):
-                refuse_other_names(field, getattr(self, field) or (), METRICS)
+            refuse_other_names("metrics", self.metrics or (), REWARDS)
+            refuse_other_names("fixed", self.fixed, REWARDS)
+            refuse_other_names("objective", self.objective or (), OBJECTIVES)
         if self.metrics and len(set(self.metrics)) < len(self.metrics):
             raise ValueError("metrics: a metric is named twice")
         if self.objective is not None and not any(self.objective.values()):
@@ -163,7 +166,7 @@ class TrainRequest(Body):
         if not any(self.weights.values()):
             raise ValueError("weights: at least one must be above 0")
         if self.base is not None:
-            refuse_other_names("weights", self.weights, METRICS)
+            refuse_other_names("weights", self.weights, REWARDS)
         self.as_search()
         return self
 

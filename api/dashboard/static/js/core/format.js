@@ -13,8 +13,12 @@ export const METRICS = new Map([
   ["rouge_l", "ROUGE-L"],
 ]);
 
+/** The eighth reward. It is no part of the Score, and a search weighs it only if asked to. */
+export const CLINICAL_REWARD = "clinical_f1";
+const NAMES = new Map([...METRICS, [CLINICAL_REWARD, "Clinical F1"]]);
+
 /** A table's columns may have any names. */
-export const metricName = (name) => METRICS.get(name) ?? name;
+export const metricName = (name) => NAMES.get(name) ?? name;
 
 export const decimal = (value, digits = 4) =>
   value == null ? NOTHING : withMinusSign(value.toFixed(digits));

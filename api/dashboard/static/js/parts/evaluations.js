@@ -8,6 +8,14 @@ import { column, facts, numberColumn, table } from "./widgets.js";
 export const EVALUATION_COLUMNS = new Map([
   ...[...METRICS].map(([key, name]) => [key, { name, value: (each) => decimal(each[key], 3) }]),
   [
+    "clinical_f1",
+    {
+      name: "Clinical F1",
+      title: "Micro-F1 of the 14 observations. It is no part of the Score.",
+      value: (each) => decimal(each.clinical_f1, 3),
+    },
+  ],
+  [
     "distinct_reports",
     {
       name: "Distinct",
@@ -30,14 +38,46 @@ export const evaluationCells = (evaluation) =>
     h("td.number", evaluation ? value(evaluation) : decimal(null)),
   );
 
+const CLINICAL_AVERAGES = [
+  ["clinical", "Micro", "Over the 14 observations"],
+  ["clinical_macro", "Macro", "The mean of the 14 observations"],
+  ["findings", "Findings", "Micro, without No Finding"],
+];
+const CLINICAL_COLUMNS = CLINICAL_AVERAGES.flatMap(([average, prefix, title]) =>
+  Object.entries({ precision: "P", recall: "R", f1: "F1" }).map(([ratio, letter]) => ({
+    key: `${average}_${ratio}`,
+    name: `${prefix} ${letter}`,
+    title: `${title}: ${ratio}, by rewardtune's rule labeller.`,
+  })),
+);
+
 /** `models` are [name, {validation, test}]. What was not measured is left out. */
 export function evaluationTable(models, splits) {
+  const normal = Object.fromEntries(
+    splits.map((split) => [
+      split,
+      models.map(([, model]) => model?.[split]?.always_normal).find(Boolean),
+    ]),
+  );
+  const beside = [...models, ["Always normal", normal]];
+  const score = { name: "Score", title: "The sum of the seven metrics." };
+  return [
+    splitTable("metrics", models, splits, [score, ...EVALUATION_COLUMNS.values()], (each) => [
+      h("td.number.strong", decimal(each.score)),
+      evaluationCells(each),
+    ]),
+    splitTable("clinical metrics", beside, splits, CLINICAL_COLUMNS, (each) =>
+      CLINICAL_COLUMNS.map(({ key }) => h("td.number", decimal(each[key], 3))),
+    ),
+  ];
+}
+
+function splitTable(kind, models, splits, columns, cells) {
   const head = h(
     "tr",
     column("Split"),
     column("Model"),
-    numberColumn("Score", { title: "The sum of the seven metrics." }),
-    [...EVALUATION_COLUMNS.values()].map(({ name, title }) => numberColumn(name, { title })),
+    columns.map(({ name, title }) => numberColumn(name, { title })),
   );
   const bodies = splits.map((split) => {
     const measured = models.filter(([, model]) => model?.[split]);
@@ -46,13 +86,12 @@ export function evaluationTable(models, splits) {
         "tr",
         at === 0 && h("th.muted", { scope: "rowgroup", rowspan: measured.length }, split),
         h("th", { scope: "row" }, name),
-        h("td.number.strong", decimal(model[split].score)),
-        evaluationCells(model[split]),
+        cells(model[split]),
       ),
     );
     return rows.length > 0 && h("tbody.group", rows);
   });
-  return table("metrics", head, bodies);
+  return table(kind, head, bodies);
 }
 
 /** What a user's own trainer returned, less what is shown in other ways. */

@@ -1,6 +1,6 @@
 // Datasets and bases: their progress, and making new ones.
 
-import { post } from "../../core/api.js";
+import { getSchemas, post } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { count, decimal, plural, signed } from "../../core/format.js";
 import { isActive } from "../../core/searches.js";
@@ -55,7 +55,8 @@ const importFacts = ({ left_out, reports_in_training }, studies) => [
 
 export function basesCard(bases, datasets, reload) {
   const ready = datasets.filter((dataset) => dataset.status === "finished");
-  const pretrain = () =>
+  const pretrain = async () => {
+    const { model } = (await getSchemas()).PretrainSettings.properties;
     ask({
       title: "Pretrain a base",
       text: "Trains a model with cross-entropy. Every trial of a search starts from it.",
@@ -69,10 +70,12 @@ export function basesCard(bases, datasets, reload) {
           ),
         ),
         field("Preset", select("preset", [["", "the dataset's"], ...PRESETS])),
+        field("Model", select("model", model.enum, model.default)),
       ],
       verb: "Pretrain",
       submit: (data) => post("/bases", filledIn(data)).then(reload),
     });
+  };
   const item = (base) => {
     const isSynthetic = datasets.find((dataset) => dataset.name === base.dataset)?.synthetic;
     return assetItem("bases", base, isSynthetic, reload, ({ settings, summary, validation }) => [
@@ -84,7 +87,7 @@ export function basesCard(bases, datasets, reload) {
   };
   const tools = h(
     "div.small",
-    button("Pretrain a base", pretrain, { disabled: ready.length === 0 }),
+    actionButton("Pretrain a base", pretrain, { disabled: ready.length === 0 }),
   );
   return card("Bases", { tools }, list(bases.map(item)));
 }

@@ -1,7 +1,7 @@
 // The launch form's fields, and the request that they make.
 
 import { h } from "../../core/dom.js";
-import { METRICS, metricName } from "../../core/format.js";
+import { CLINICAL_REWARD, METRICS, metricName } from "../../core/format.js";
 import { settingsOf } from "../../core/searches.js";
 import * as fields from "../../parts/fields.js";
 import { card, column, table } from "../../parts/widgets.js";
@@ -66,7 +66,7 @@ export function launchFields({ bases, runners, schemas }, data, plan) {
           ? "Leave the objective empty to maximise the score that your trainer returns."
           : "Leave the objective empty to maximise the Score, the sum of all seven on validation.",
       },
-      metricsTable(data, runner?.rewards ?? [...METRICS.keys()]),
+      metricsTable(data, runner?.rewards ?? [...METRICS.keys(), CLINICAL_REWARD]),
       h(
         "div.fields",
         field("Largest weight", numberInput("max_weight", { ...WEIGHT, value: 5, required: true })),
@@ -117,7 +117,9 @@ function metricsTable(data, metrics) {
     h(
       "tbody.inputs",
       row("Weight", (key, name) =>
-        select(`role.${key}`, roles, "search", { "aria-label": `Weight of ${name}` }),
+        select(`role.${key}`, roles, key === CLINICAL_REWARD ? "off" : "search", {
+          "aria-label": `Weight of ${name}`,
+        }),
       ),
       row("Fixed at", (key, name) =>
         numberInput(`fixed.${key}`, {
