@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from trainer.data.dataset import load_dataset
 from trainer.errors import InputError
 from trainer.evaluation import load_checkpoint, measure, write_reports
 from trainer.models.checkpoint import Checkpoint
+from trainer.progressive.location import share_bart
+from trainer.progressive.stages import dataset_of
 from trainer.results import Evaluation
 from trainer.settings import Decoding
 
@@ -16,7 +17,7 @@ def evaluate_blends(
     dataset: Path, experts: Sequence[Path], mixes: Sequence[Sequence[float]], decoding: Decoding
 ) -> list[Evaluation]:
     """Evaluate each mix on validation, without its image gain."""
-    data = load_dataset(dataset)
+    data = dataset_of(dataset, experts[0])
     studies, loaded = data.splits["val"], [load_checkpoint(data, expert) for expert in experts]
     evaluations = []
     for mix in mixes:
@@ -28,7 +29,9 @@ def evaluate_blends(
 
 
 def save_blend(experts: Sequence[Path], mix: Sequence[float], folder: Path) -> None:
-    _blend([Checkpoint.load(expert) for expert in experts], mix).save(folder)
+    blend = _blend([Checkpoint.load(expert) for expert in experts], mix)
+    share_bart(experts[0], folder)
+    blend.save(folder)
 
 
 def _blend(experts: Sequence[Checkpoint], mix: Sequence[float]) -> Checkpoint:

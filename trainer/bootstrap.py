@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from trainer.clinical.metrics import Found, clinical_metrics, found_in
 from trainer.metrics.engine import Measures, measure_texts
 from trainer.metrics.meteor.tables import build_tables
-from trainer.metrics.names import METRICS
+from trainer.metrics.names import OBJECTIVES
 
 RESAMPLES = 2000
 CONFIDENCE = 0.95
-_NAMES = (*METRICS, "score")
 
 
 class Interval(NamedTuple):
@@ -24,7 +25,7 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Resampled:
-    """The seven metrics and the Score, of all studies [8] and of each resample [RESAMPLES, 8]."""
+    """The K metrics of OBJECTIVES, of all studies [K] and of each resample [RESAMPLES, K]."""
 
     whole: NDArray[np.float64]
     resamples: NDArray[np.float64]
@@ -36,10 +37,11 @@ class Resampled:
         The draws depend on the number of studies alone, so those of two models pair up.
         """
         measures = measure_texts(references, candidates, build_tables)
+        corpus = partial(_corpus, measures, found_in(references), found_in(candidates))
         studies, random = len(references), np.random.default_rng(0)
         draws = (random.integers(studies, size=studies) for _ in range(RESAMPLES))
-        resamples = np.array([_corpus(measures, drawn) for drawn in draws])
-        return cls(np.array(_corpus(measures, np.arange(studies))), resamples)
+        resamples = np.array([corpus(drawn) for drawn in draws])
+        return cls(np.array(corpus(np.arange(studies))), resamples)
 
     def __sub__(self, other: "Resampled") -> "Resampled":
         return Resampled(self.whole - other.whole, self.resamples - other.resamples)
@@ -48,10 +50,12 @@ class Resampled:
         """Percentile intervals."""
         tail = (1 - CONFIDENCE) / 2
         low, high = np.quantile(self.resamples, [tail, 1 - tail], axis=0).tolist()
-        return dict(zip(_NAMES, map(Interval, self.whole.tolist(), low, high), strict=True))
+        return dict(zip(OBJECTIVES, map(Interval, self.whole.tolist(), low, high), strict=True))
 
 
-def _corpus(measures: Measures, studies: NDArray[np.int64]) -> list[float]:
+def _corpus(
+    measures: Measures, truth: Found, written: Found, studies: NDArray[np.int64]
+) -> list[float]:
     drawn = Measures(**{name: rows[studies] for name, rows in vars(measures).items()})
     metrics = list(drawn.corpus().values())
-    return [*metrics, sum(metrics)]
+    return [*metrics, sum(metrics), *clinical_metrics(truth[studies], written[studies]).values()]

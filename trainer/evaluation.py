@@ -8,12 +8,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from trainer.data.dataset import Dataset, DatasetSplit, load_dataset
+from trainer.clinical.metrics import always_normal, clinical_metrics, found_in
+from trainer.data.dataset import Dataset, DatasetSplit
 from trainer.data.text import END
 from trainer.decoding import write
 from trainer.errors import InputError
 from trainer.models.checkpoint import Checkpoint
 from trainer.models.interface import ReportModel
+from trainer.progressive.stages import dataset_of
 from trainer.results import Evaluation, Split, WrittenReport
 from trainer.settings import Decoding
 
@@ -30,7 +32,7 @@ def evaluate(
     dataset: Path, model: Path, split: Split, decoding: Decoding
 ) -> tuple[Evaluation, list[WrittenReport]]:
     """Evaluate the model in a base's, trial's or blend's folder."""
-    data = load_dataset(dataset)
+    data = dataset_of(dataset, model)
     checkpoint, studies = load_checkpoint(data, model), data.splits[split]
     max_length = checkpoint.spec.settings.max_length
     tokens = write_reports(checkpoint.model(data.device), studies, max_length, decoding)
@@ -57,8 +59,11 @@ def measure(studies: DatasetSplit, tokens: Tokens) -> Evaluation:
     """Everything but the image gain, for one report per study."""
     metrics = corpus_metrics(studies, tokens, np.arange(len(tokens)))
     reports = studies.dataset.text(tokens)
+    truth = found_in(studies.reports)
     return Evaluation(
         **metrics,
+        **clinical_metrics(truth, found_in(reports)),
+        always_normal=always_normal(truth),
         score=sum(metrics.values()),
         distinct_reports=len(set(reports)),
         distinct_references=len(set(studies.reports)),

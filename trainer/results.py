@@ -44,6 +44,18 @@ class Evaluation:
     """Score minus the Score with images shuffled among studies; None where it was not measured."""
     image_gain_noise: float | None = None
     """The Score's SD over shuffles: the size of the gain that chance gives a blind model."""
+    clinical_precision: float | None = None
+    """This and the next eight are CLINICAL_METRICS. None where they were not measured."""
+    clinical_recall: float | None = None
+    clinical_f1: float | None = None
+    clinical_macro_precision: float | None = None
+    clinical_macro_recall: float | None = None
+    clinical_macro_f1: float | None = None
+    findings_precision: float | None = None
+    findings_recall: float | None = None
+    findings_f1: float | None = None
+    always_normal: dict[str, float] | None = None
+    """The same nine for answering No Finding to every study."""
 
     @property
     def collapsed(self) -> bool:
@@ -104,6 +116,6 @@ class TrainingSummary:
     reward_curve: list[CurvePoint]
     validation_curve: list[CurvePoint]
     advantage_spread: dict[str, float]
-    """Per metric, the spread of the base model's advantages."""
+    """Per metric, the spread of the base model's advantages; of `clinical_f1` if it is weighed."""
     raw_weights: dict[str, float]
     """The weights, summing to 1, that give the same gradient on unscaled metrics."""

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from trainer.clinical.metrics import ClinicalReward
 from trainer.errors import InputError
 from trainer.metrics.engine import MAX_TOKENS
-from trainer.metrics.names import METRICS
+from trainer.metrics.names import CLINICAL_REWARD, METRICS, REWARDS
 from trainer.metrics.scorer import Scorer
 from trainer.metrics.text import score_texts
 
@@ -17,20 +18,27 @@ _STAND_INS = [f"zq{number}zq" for number in range(MAX_TOKENS)]
 _METEOR = METRICS.index("meteor")
 
 
+def rewards_for(weights: Mapping[str, float]) -> tuple[str, ...]:
+    """What a training measures: the seven, and the clinical reward only if it has a weight."""
+    return REWARDS if weights.get(CLINICAL_REWARD) else METRICS
+
+
 def weight_vector(weights: Mapping[str, float]) -> NDArray[np.float64]:
-    """In the order of METRICS. A metric that is not named gets 0."""
+    """In the order of `rewards_for`. A metric that is not named gets 0."""
     for metric, weight in weights.items():
-        if metric not in METRICS:
-            raise InputError(f"there is no metric {metric!r}: choose from {', '.join(METRICS)}")
+        if metric not in REWARDS:
+            raise InputError(f"there is no metric {metric!r}: choose from {', '.join(REWARDS)}")
         if not 0 <= weight < math.inf:
             raise InputError(f"the weight of {metric} must be zero or more, not {weight}")
     if not any(weights.values()):
         raise InputError("at least one weight must be above zero")
-    return np.array([weights.get(metric, 0) for metric in METRICS], dtype=np.float64)
+    return np.array([weights.get(metric, 0) for metric in rewards_for(weights)], dtype=np.float64)
 
 
 class HybridReward:
     """The weighted sum of the seven metrics, each as pycocoevalcap gives it for one report.
+
+    `clinical_f1` may be weighed too: see `ClinicalReward`.
 
     Give it the references of the whole training split, once: CIDEr's document frequencies are
     frozen from them. All reports are tokenised, with spaces between their words. A word that is in
@@ -48,13 +56,15 @@ class HybridReward:
         words = sorted({word for text in (*references, *vocabulary) for word in text.split()})
         self._ids = {word: token for token, word in enumerate(words)}
         self._scorer = Scorer([*words, *_STAND_INS], self._references)
+        weighs_clinical = CLINICAL_REWARD in rewards_for(weights)
+        self._clinical = ClinicalReward(self._references) if weighs_clinical else None
 
     def __call__(self, reports: Sequence[str], studies: ArrayLike) -> NDArray[np.float64]:
         """The reward [N] of each `reports[i]`, against `references[studies[i]]`."""
         return self.metrics(reports, studies) @ self._weights
 
     def metrics(self, reports: Sequence[str], studies: ArrayLike) -> NDArray[np.float64]:
-        """The unweighted metrics [N, 7], in the order of METRICS."""
+        """The unweighted metrics [N, 7], in the order of METRICS, then any `clinical_f1`."""
         numbers, words = np.asarray(studies), [report.split() for report in reports]
         lengths = np.array([len(report) for report in words], dtype=np.int64)
         tokens = np.zeros((len(words), lengths.max(initial=1)), dtype=np.int64)
@@ -65,6 +75,8 @@ class HybridReward:
             references = [self._references[number] for number in numbers[rows]]
             scores = score_texts(references, [" ".join(words[row]) for row in rows])
             metrics[rows, _METEOR] = [item["meteor"] for item in scores.items]
+        if self._clinical:
+            return np.column_stack([metrics, self._clinical(reports, numbers)])
         return metrics
 
     def _tokens(self, report: Sequence[str]) -> list[int]:

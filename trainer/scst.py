@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -10,17 +11,20 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel
 
-from trainer.data.dataset import DatasetSplit, load_dataset
+from trainer.clinical.metrics import ClinicalReward
+from trainer.data.dataset import DatasetSplit
 from trainer.errors import TrainingError
 from trainer.evaluation import load_checkpoint, measure, write_reports
 from trainer.hardware import seeded
-from trainer.metrics.names import METRICS
+from trainer.metrics.names import CLINICAL_REWARD
 from trainer.models.checkpoint import Checkpoint
 from trainer.optimisation import Optimiser, batches, cosine, numbered_batches
+from trainer.progressive.location import share_bart
+from trainer.progressive.stages import dataset_of
 from trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
 from trainer.resume import ResumeFile
-from trainer.reward import weight_vector
-from trainer.self_critic import Floats, SelfCritic
+from trainer.reward import rewards_for, weight_vector
+from trainer.self_critic import Floats, SelfCritic, TokenReward
 from trainer.settings import TRAINING_VERSION, Decoding, Recipe
 
 _SPREAD_SEED = 0
@@ -29,7 +33,7 @@ _SPREAD_STUDIES = 192
 _MIN_SPREAD = 1e-3
 _MAX_CURVE_POINTS = 200
 
-_spreads: dict[tuple[str, Recipe], Floats] = {}
+_spreads: dict[tuple[str, Recipe, tuple[str, ...]], Floats] = {}
 
 
 @dataclass
@@ -53,14 +57,15 @@ def train_trial(
 
     After an interruption, the same call goes on from what it last saved there.
     """
-    shares = weight_vector(weights)
+    rewards, shares = rewards_for(weights), weight_vector(weights)
     shares /= shares.sum()
-    data = load_dataset(dataset)
+    data = dataset_of(dataset, base)
     train, best = data.splits["train"], load_checkpoint(data, base)
     spec, base_id = best.spec, best.content_id()
-    if (base_id, recipe) not in _spreads:
-        _spreads[base_id, recipe] = _advantage_spread(best, train, recipe)
-    spread = _spreads[base_id, recipe]
+    clinical = _clinical_reward(train) if CLINICAL_REWARD in rewards else None
+    if (base_id, recipe, rewards) not in _spreads:
+        _spreads[base_id, recipe, rewards] = _advantage_spread(best, train, recipe, clinical)
+    spread = _spreads[base_id, recipe, rewards]
     raw_weights = shares / spread if recipe.scale_advantages else shares
     raw_weights = raw_weights / raw_weights.sum()
 
@@ -74,7 +79,7 @@ def train_trial(
         average.load_state_dict(tensors["average"])
         best = Checkpoint(spec, tensors["best"])
 
-    critic, done = SelfCritic(model, recipe, train.scorer), len(history.rewards)
+    critic, done = SelfCritic(model, recipe, train.scorer, clinical), len(history.rewards)
     for step, studies in numbered_batches(len(train), recipe.batch_size, seed, done, recipe.steps):
         with seeded((seed, step), data.device):
             attempts = critic.attempt(train.features(studies), studies)
@@ -99,14 +104,21 @@ def train_trial(
             )
         on_progress(Progress("training", step, recipe.steps, reward=history.rewards[-1]))
 
+    share_bart(base, folder)
     best.save(folder)
     resume.remove()
     return TrainingSummary(
         reward_curve=_curve(history.rewards),
         validation_curve=[CurvePoint(step, score) for _, score, step in history.checkpoints],
-        advantage_spread=dict(zip(METRICS, spread.tolist(), strict=True)),
-        raw_weights=dict(zip(METRICS, raw_weights.tolist(), strict=True)),
+        advantage_spread=dict(zip(rewards, spread.tolist(), strict=True)),
+        raw_weights=dict(zip(rewards, raw_weights.tolist(), strict=True)),
     )
+
+
+@lru_cache(maxsize=1)
+def _clinical_reward(train: DatasetSplit) -> TokenReward:
+    reward = ClinicalReward(train.reports)
+    return lambda tokens, studies: reward(train.dataset.text(tokens), studies)
 
 
 def _learning_rate(recipe: Recipe, step: int) -> float:
@@ -127,10 +139,13 @@ def _rank(checkpoint: Checkpoint, validation: DatasetSplit) -> tuple[bool, float
     return not evaluation.collapsed, evaluation.score
 
 
-def _advantage_spread(base: Checkpoint, train: DatasetSplit, recipe: Recipe) -> Floats:
+def _advantage_spread(
+    base: Checkpoint, train: DatasetSplit, recipe: Recipe, clinical: TokenReward | None
+) -> Floats:
     """Each metric's SD of advantages. The same for all trials of a base, whatever their seeds."""
     device = train.dataset.device
-    critic = SelfCritic(base.model(device), replace(recipe, cuda_graphs=False), train.scorer)
+    uncaptured = replace(recipe, cuda_graphs=False)
+    critic = SelfCritic(base.model(device), uncaptured, train.scorer, clinical)
     count = math.ceil(_SPREAD_STUDIES / recipe.batch_size)
     order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), count)
     with seeded(_SPREAD_SEED, device), torch.no_grad():

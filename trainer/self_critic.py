@@ -20,6 +20,8 @@ from trainer.rollout import Rollout, lengths, scored_positions
 from trainer.settings import Recipe
 
 Floats = NDArray[np.float64]
+# From reports [N, T] and the numbers of their references [N] to rewards [N].
+TokenReward = Callable[[NDArray[np.int64], NDArray[np.int64]], Floats]
 
 # How many other references `image_contrast` scores a report against.
 _OTHER_STUDIES = 4
@@ -61,8 +63,15 @@ class Sampler(nn.Module):
 
 
 class SelfCritic:
-    def __init__(self, model: ReportModel, recipe: Recipe, scorer: Scorer) -> None:
-        self._model, self._recipe, self._scorer = model, recipe, scorer
+    def __init__(
+        self,
+        model: ReportModel,
+        recipe: Recipe,
+        scorer: Scorer,
+        clinical: TokenReward | None = None,
+    ) -> None:
+        """With `clinical`, there is one more metric after the scorer's."""
+        self._model, self._recipe, self._scorer, self._clinical = model, recipe, scorer, clinical
         self._precision = resolve_precision(recipe.precision, model.device, model.settings.width)
         self._to_capture = recipe.cuda_graphs and model.device.type == "cuda"
         self._sample: Callable[[Tensor], tuple[Tensor, ...]] = Sampler(
@@ -88,6 +97,11 @@ class SelfCritic:
             shifts = range(1, _OTHER_STUDIES + 1)
             elsewhere = [self._score(tokens, studies.roll(shift)) for shift in shifts]
             merits = scores - contrast * np.mean(elsewhere, axis=0)
+        if self._clinical:
+            # It needs no contrast, having already lost what it earns for other studies.
+            references = studies.repeat_interleave(grid[1]).numpy()
+            clinical = self._clinical(tokens.numpy(), references).reshape(grid)
+            scores, merits = np.dstack([scores, clinical]), np.dstack([merits, clinical])
         merits, baseline = np.split(merits, [samples], axis=1)
         if self._recipe.baseline == "other-samples":
             baseline = (merits.sum(1, keepdims=True) - merits) / (samples - 1)

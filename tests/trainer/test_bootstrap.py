@@ -28,7 +28,7 @@ def test_a_resample_is_the_corpus_score_of_the_drawn_studies():
     )
     for studies, found in ((np.arange(30), resampled.whole), (first_draw, resampled.resamples[0])):
         metrics = [*scorer.corpus(candidates[studies], np.full(30, 9), studies).values()]
-        assert found == pytest.approx([*metrics, sum(metrics)])
+        assert found[:8] == pytest.approx([*metrics, sum(metrics)])
 
 
 def test_the_interval_of_a_mean_is_the_textbooks_and_pairing_removes_shared_noise():

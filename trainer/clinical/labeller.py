@@ -89,12 +89,13 @@ def _findings(clause: list[Term]) -> list[_Mention]:
 
 
 def _organs(clause: list[Term]) -> list[_Mention]:
-    """A state describes the organs that wait for one, or else those that follow it."""
+    """A state describes the organs before it, or else, if none waits for one, those after it."""
     found: list[_Mention] = []
     subjects: list[_Mention] = []
-    ahead: str | None = None
+    state_ahead: str | None = None
     attributes: list[str] = []
-    after_verb = False
+    # After "is" or "stable and", a state can only speak of the subjects.
+    is_predicate, previous = False, ""
 
     def describe(organ: _Mention, state: str) -> None:
         denied = state == "enlarged" and clause[0].kind == "denies"
@@ -106,31 +107,35 @@ def _organs(clause: list[Term]) -> list[_Mention]:
             case "organ":
                 found.append(_Mention(term, None, []))
                 subjects.append(found[-1])
-                after_verb = False
-                if ahead:
-                    describe(found[-1], ahead)
+                is_predicate = False
+                if state_ahead:
+                    describe(found[-1], state_ahead)
+            case "structure":
+                subjects = [each for each in subjects if not each.polarity]
             case "state":
-                # "Stable" says least, so it yields to any other state.
-                weak = term.name == "stable"
-                waiting = [each for each in subjects if not each.polarity]
-                if after_verb and not weak:
-                    waiting = subjects
+                # "Stable" says least, so it replaces no other state and leaves room for one.
+                is_weak = term.name == "stable"
+                replaces = is_predicate and not is_weak
+                waiting = [each for each in subjects if replaces or not each.polarity]
                 for organ in waiting:
                     describe(organ, term.name)
-                if waiting or after_verb:
-                    ahead, attributes = None, []
-                elif not (weak and ahead and not subjects):
-                    ahead = term.name
-                if not weak:
-                    subjects, after_verb = [], False
+                if waiting or is_predicate:
+                    state_ahead, attributes = None, []
+                elif not (is_weak and state_ahead and not subjects):
+                    state_ahead = term.name
+                if not is_weak:
+                    subjects, is_predicate = [], False
             case "verb":
-                after_verb = True
+                is_predicate = True
+            case "link" if previous == "state" and subjects:
+                is_predicate = True
+            case "article" | "place" if not subjects:
+                is_predicate = False
             case "attribute":
                 attributes = [*attributes, term.name]
             case "finding":
-                subjects, attributes, after_verb = [], [], False
-            case "article" | "place" if not subjects:
-                after_verb = False
+                subjects, state_ahead, attributes, is_predicate = [], None, [], False
+        previous = term.kind
     return found
 
 

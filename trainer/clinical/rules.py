@@ -1,6 +1,5 @@
 """Reads `rules.toml`, and finds its phrases in a text."""
 
-import hashlib
 import re
 import tomllib
 import unicodedata
@@ -11,6 +10,10 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from trainer.files import fingerprint
+
+# Raise it whenever the code of this package gives other labels or rewards for the same rules.
+_CODE_VERSION = 1
 _RULES = Path(__file__).with_name("rules.toml")
 # The point of "1.5 cm" ends no sentence, and an empty line does.
 _WORD = re.compile(r"[^\W\d_]+|\.(?!\d)|[;/]")
@@ -32,8 +35,10 @@ class _Node:
     following: dict[str, "_Node"] = field(default_factory=dict)
 
 
+@cache
 def rules_id() -> str:
-    return hashlib.sha256(_RULES.read_bytes()).hexdigest()
+    """Part of the memo key of whatever depends on labels."""
+    return fingerprint([_rules(), _CODE_VERSION])
 
 
 @cache

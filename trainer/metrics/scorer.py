@@ -22,16 +22,22 @@ class Scorer:
     `words[i]` is the text of token i. `references` are whole reports, and may hold other words.
     CIDEr's document frequencies are frozen from them. `cache` is the folder for this vocabulary's
     METEOR tables, by default the user's cache folder, which also holds the index that they are cut
-    from. Threads may share a scorer, and its loops release the GIL.
+    from. `keep_tables` is False for a vocabulary that will not be seen again. Threads may share a
+    scorer, and its loops release the GIL.
     """
 
     def __init__(
-        self, words: Sequence[str], references: Sequence[str], cache: Path | None = None
+        self,
+        words: Sequence[str],
+        references: Sequence[str],
+        cache: Path | None = None,
+        keep_tables: bool = True,
     ) -> None:
         self._words = [*words, ""]  # the last stands for an empty report
         self._references = list(references)
         self._needs_neighbours = np.array([needs_neighbours(word) for word in self._words])
-        self._engine = Engine(self._words, references, partial(cached_tables, cache=cache))
+        tables = cached_tables if keep_tables else build_tables
+        self._engine = Engine(self._words, references, partial(tables, cache=cache))
 
     def per_report(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Floats:
         """Score `tokens[i, : lengths[i]]` against reference `reference_ids[i]`, as METRICS."""

@@ -19,7 +19,7 @@ def test_a_file_as_windows_saves_it(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"\n", "holds no pairs"),
+        (b"\n", "holds no reports"),
         (GOOD + b'\n{"reference": "a"}', 'line 3: "candidate" is missing'),
         (b'{"reference": ["a"], "candidate": "b"}', 'line 1: "reference" must be one string'),
         (b'{"reference": "a", "candidate": null}', '"candidate" must be one string, not null'),

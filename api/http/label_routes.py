@@ -1,0 +1,31 @@
+"""Labelling reports."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from api.http.examples import body_like
+from search_service.schemas.requests import Body, ReportText
+from trainer.clinical import labeller
+from trainer.limits import MAX_SCORED_PAIRS
+
+router = APIRouter(tags=["service"])
+_EXAMPLES = {
+    "Two reports": {
+        "reports": ["Mild cardiomegaly. No effusion.", "basilar opacity may reflect atelectasis ."]
+    }
+}
+
+
+class LabelRequest(Body):
+    reports: Annotated[
+        list[ReportText], Field(min_length=1, max_length=MAX_SCORED_PAIRS, fail_fast=True)
+    ]
+    """Raw or tokenised."""
+
+
+@router.post("/label")
+def label(request: Annotated[LabelRequest, body_like(_EXAMPLES)]) -> list[labeller.Labels]:
+    """Each report's 14 CheXpert observations, by rewardtune's own rules. Null is no mention."""
+    return list(map(labeller.label, request.reports))
