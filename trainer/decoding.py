@@ -8,8 +8,8 @@ from torch import Tensor
 
 from trainer.data.text import END
 from trainer.hardware import autocast, resolve_precision
-from trainer.models.interface import Dropout, Memory, ReportModel
-from trainer.rollout import REPACK_SHARE, Rollout, take_studies, time_to_check, unroll
+from trainer.models.interface import Dropout, Memory, ParallelModel, ReportModel
+from trainer.rollout import REPACK_SHARE, Rollout, follow, take_studies, time_to_check, unroll
 from trainer.settings import Decoding, Recipe
 
 
@@ -77,7 +77,14 @@ def sample(
         best = _likeliest(logits * recipe.temperature, written, penalty)
         return torch.where(is_greedy[rows], best, words)
 
-    return unroll(model, memory, slots, max_length, choose, dropout, fixed_shape)
+    # One pass along the finished samples is far cheaper to differentiate than a growing cache.
+    # But it would draw other dropout masks than those that the samples came from.
+    second_pass = (
+        isinstance(model, ParallelModel) and torch.is_grad_enabled() and not recipe.dropout
+    )
+    with torch.set_grad_enabled(torch.is_grad_enabled() and not second_pass):
+        rollout = unroll(model, memory, slots, max_length, choose, dropout, fixed_shape)
+    return follow(model, memory, rollout.tokens) if second_pass else rollout
 
 
 @torch.no_grad()

@@ -7,10 +7,9 @@ from itertools import islice
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from trainer.errors import TrainingError
-from trainer.models.interface import ReportModel
 
 
 def batches(studies: int, batch_size: int, seed: int) -> Iterator[Tensor]:
@@ -43,7 +42,7 @@ def finite(loss: float) -> float:
 class Optimiser:
     """AdamW on gradients that are clamped value by value."""
 
-    def __init__(self, model: ReportModel, gradient_clamp: float, weight_decay: float = 0) -> None:
+    def __init__(self, model: nn.Module, gradient_clamp: float, weight_decay: float = 0) -> None:
         self._model, self._parameters, self._clamp = model, list(model.parameters()), gradient_clamp
         matrices = [parameter for parameter in self._parameters if parameter.ndim == 2]
         others = [parameter for parameter in self._parameters if parameter.ndim != 2]

@@ -8,13 +8,14 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from trainer.data.dataset import DatasetSplit, load_dataset
+from trainer.data.dataset import DatasetSplit
 from trainer.evaluation import measure, write_reports
 from trainer.hardware import autocast, resolve_precision, seeded
 from trainer.models.checkpoint import Checkpoint, ModelSpec
 from trainer.models.interface import ReportModel
 from trainer.models.layers import drop_channels
 from trainer.optimisation import Optimiser, cosine, finite, numbered_batches
+from trainer.progressive.stages import dataset_to_learn
 from trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
 from trainer.resume import ResumeFile
 from trainer.rollout import follow, scored_positions
@@ -38,7 +39,7 @@ def pretrain(
 
     After an interruption, the same call goes on from what it last saved there.
     """
-    data = load_dataset(dataset)
+    data = dataset_to_learn(dataset, settings, folder, on_progress)
     train, validation = data.splits["train"], data.splits["val"]
     spec = ModelSpec(settings, data.content_id, data.vocabulary, data.regions, data.channels)
     precision = resolve_precision(settings.precision, data.device, settings.width)

@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from trainer.data.text import END
-from trainer.models.interface import Dropout, Memory, ReportModel
+from trainer.models.interface import Dropout, Memory, ParallelModel, ReportModel
 
 # Finished reports leave the grid once that shrinks it to this share: each repacking copies.
 REPACK_SHARE = 0.85
@@ -55,6 +55,10 @@ def scored_positions(tokens: Tensor) -> Tensor:
 
 def follow(model: ReportModel, memory: Memory, tokens: Tensor, dropout: float = 0.0) -> Rollout:
     """Teacher forcing along tokens [R, T]."""
+    if isinstance(model, ParallelModel):
+        previous = F.pad(tokens, (1, -1), value=END).unflatten(0, (len(memory[0]), -1))
+        outputs = model.outputs_along(memory, previous, dropout).flatten(0, 2)
+        return Rollout(tokens, outputs, torch.arange(tokens.numel(), device=tokens.device))
 
     def choose(_outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
         return tokens[rows, written.shape[1]]

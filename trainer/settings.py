@@ -5,7 +5,8 @@ The defaults are the `small` preset, but for its beam. `docs/training.md` explai
 
 import math
 import re
-from dataclasses import dataclass, field, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
 from trainer.errors import InputError
@@ -14,6 +15,20 @@ from trainer.errors import InputError
 TRAINING_VERSION = 1
 
 Precision = Literal["auto", "fp32", "bf16"]
+Architecture = Literal[
+    "m-linear",
+    "x-linear",
+    "att2in",
+    "adaatt",
+    "adaatt-mo",
+    "no-attention",
+    "top-down",
+    "transformer",
+    "meshed-memory",
+    "progressive",
+]
+ARCHITECTURES: tuple[Architecture, ...] = get_args(Architecture)
+TRANSFORMERS: tuple[Architecture, ...] = ("transformer", "meshed-memory", "progressive")
 
 
 def _within(default: float, low: float, high: float = math.inf) -> Any:
@@ -61,10 +76,11 @@ class DataSettings(_Checked):
 
 @dataclass(frozen=True)
 class PretrainSettings(_Checked):
-    model: Literal["m-linear"] = "m-linear"
+    model: Architecture = "m-linear"
     width: int = _within(96, 2, 8192)
     heads: int = _within(6, 1)
     encoder_blocks: int = _within(1, 1, 64)
+    decoder_blocks: int = _within(1, 1, 64)
     max_length: int = _within(60, 3, 2048)
     epochs: int = _within(18, 1)
     batch_size: int = _within(64, 1)
@@ -77,6 +93,12 @@ class PretrainSettings(_Checked):
     gradient_clamp: float = _within(0.1, 1e-12)
     seed: int = _within(0, 0, 2**32 - 1)
     precision: Precision = "auto"
+    bart: str = "facebook/bart-base"
+    """Like the four below, for `progressive` alone: its second stage."""
+    bart_steps: int = _within(300, 1)
+    bart_batch_size: int = _within(16, 1)
+    bart_learning_rate: float = _within(1e-4, 1e-12, 1)
+    bart_beam: int = _within(1, 1, 32)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,6 +106,11 @@ class PretrainSettings(_Checked):
             raise InputError(
                 f"width must be a multiple of twice the heads ({2 * self.heads}), not {self.width}"
             )
+        if self.decoder_blocks > 1 and self.model not in TRANSFORMERS:
+            raise InputError(f"decoder_blocks must be 1 for {self.model}, which is no transformer")
+        # Any other name could be a stranger's repository, or a folder of the server's.
+        if not re.fullmatch(r"facebook/bart-[a-z0-9-]+", self.bart):
+            raise InputError(f"bart must be facebook/bart-NAME, not {self.bart!r}")
 
 
 @dataclass(frozen=True)
@@ -119,6 +146,10 @@ class Recipe(_Checked):
             if getattr(self, name) > self.steps:
                 raise InputError(f"{name} must be at most steps ({self.steps})")
 
+    def without_penalty(self) -> "Recipe":
+        """The greedy baseline is the one place where training uses the repetition penalty."""
+        return replace(self, baseline="greedy") if self.baseline == "greedy-with-penalty" else self
+
 
 @dataclass(frozen=True)
 class Decoding(_Checked):
@@ -134,6 +165,14 @@ class Preset:
     pretraining: PretrainSettings
     recipe: Recipe
     decoding: Decoding
+    for_transformers: Mapping[str, Any] = field(
+        default_factory=lambda: {"encoder_blocks": 2, "learning_rate": 3e-3, "dropout": 0.1}
+    )
+    """Where their pretraining differs."""
+
+    def pretraining_of(self, model: Architecture) -> PretrainSettings:
+        changes = self.for_transformers if model in TRANSFORMERS else {}
+        return replace(self.pretraining, model=model, **changes)
 
 
 PRESETS: dict[str, Preset] = {
@@ -152,6 +191,8 @@ PRESETS: dict[str, Preset] = {
             warmup_steps=10_000,
             schedule="noam",
             dropout=0.5,
+            bart_steps=13_600,  # 100 epochs
+            bart_beam=3,
         ),
         Recipe(
             steps=43_560,  # 60 epochs of the paper's 2,177 training studies
@@ -169,6 +210,13 @@ PRESETS: dict[str, Preset] = {
             checkpoints=60,
         ),
         Decoding(beam=2),
+        {
+            "width": 512,
+            "encoder_blocks": 3,
+            "decoder_blocks": 3,
+            "batch_size": 16,
+            "dropout": 0.1,
+        },
     ),
     "demo": Preset(
         DataSettings(backbone="patches", regions=1, min_word_count=1),

@@ -38,9 +38,12 @@ def attention(layer, regions):
         joint = F.relu(layer.joint(query_key))  # Eq. 3
         spatial_weights = layer.spatial(joint).softmax(2)  # Eq. 4-5
         channel_weights = layer.excite(joint.mean(2, keepdim=True)).sigmoid()  # Eq. 6-8
-        channel = layer.pool((channel_weights * values).transpose(2, 3)).squeeze(3)  # Eq. 9
         spatial = (spatial_weights * values).sum(2)
-        merged = layer.merge(torch.cat([channel, spatial], 2))
+        if hasattr(layer, "pool"):  # Eq. 9
+            channel = layer.pool((channel_weights * values).transpose(2, 3)).squeeze(3)
+            merged = layer.merge(torch.cat([channel, spatial], 2))
+        else:  # x-linear
+            merged = channel_weights.squeeze(2) * spatial
         return (merged * value_side(query)).flatten(1)  # Eq. 2
 
     return attend
@@ -88,6 +91,10 @@ def distributions(model, features, tokens, dropout=0.0):
 
 
 def log_probabilities(model, features, tokens, dropout=0.0):
+    return of_tokens(distributions(model, features, tokens, dropout), tokens)
+
+
+def of_tokens(found, tokens):
     """[R, T]: of each word and of the end token, then zeros."""
-    chosen = distributions(model, features, tokens, dropout).gather(2, tokens.unsqueeze(2))
+    chosen = found.gather(2, tokens.unsqueeze(2))
     return chosen.squeeze(2) * F.pad(tokens != END, (1, -1), value=True)

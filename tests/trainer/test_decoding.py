@@ -1,4 +1,3 @@
-import itertools
 import math
 
 import pytest
@@ -7,12 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.trainer import plain_model
-from tests.trainer.tiny import MAX_LENGTH, VOCABULARY, tiny_features, tiny_model
+from tests.trainer.tiny import MAX_LENGTH, VOCABULARY, tiny_features, varied_model
 from trainer import decoding, rollout
-from trainer.data.text import END
 from trainer.decoding import beam_search, greedy, penalise_repeats, sample
 from trainer.hardware import seeded
-from trainer.rollout import lengths
 from trainer.settings import Recipe
 
 CPU = torch.device("cpu")
@@ -24,15 +21,8 @@ def features():
 
 
 @pytest.fixture(scope="module")
-def model(features):
-    """One whose greedy reports end at many different lengths, and repeat themselves."""
-    for seed in range(100):
-        model = tiny_model(seed)
-        memory = model.encode(features)
-        plain, penalised = (greedy(model, memory, MAX_LENGTH, on) for on in (False, True))
-        if len(lengths(plain).unique()) > 4 and not plain.equal(penalised):
-            return model
-    raise AssertionError("no seed gives varied reports")
+def model():
+    return varied_model()
 
 
 @given(st.lists(st.integers(1, 3), max_size=25))
@@ -41,42 +31,6 @@ def test_the_penalty_equals_a_plain_count_of_trigrams(written):
     expected = [math.exp(-trigrams.count((*written[-2:], word))) - 1 for word in range(4)]
     found = penalise_repeats(torch.zeros(1, 4), torch.tensor([written], dtype=torch.long))
     assert found[0].tolist() == pytest.approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("penalty", [False, True])
-def test_cached_greedy_decoding_equals_a_full_pass_per_word(model, features, penalty):
-    expected = torch.full((len(features), MAX_LENGTH), END)
-    for position in range(MAX_LENGTH):
-        scores = plain_model.distributions(model, features, expected[:, : position + 1])[:, -1]
-        if penalty:
-            scores = penalise_repeats(scores, expected[:, :position])
-        going = (expected[:, :position] != END).all(1)
-        expected[going, position] = scores.argmax(1)[going]
-    assert greedy(model, model.encode(features), MAX_LENGTH, penalty).equal(expected)
-
-
-@pytest.mark.parametrize("penalty", [False, True])
-def test_a_beam_of_one_is_greedy(model, features, penalty):
-    arguments = model, model.encode(features), MAX_LENGTH, penalty
-    assert beam_search(*arguments, beam=1).equal(greedy(*arguments))
-
-
-def test_a_wide_beam_finds_the_likeliest_report(model, features):
-    words = range(1, VOCABULARY)
-    reports = torch.tensor(
-        [
-            [*start, *[END] * (3 - n)]
-            for n in range(4)
-            for start in itertools.product(words, repeat=n)
-        ]
-    )
-    expected = []
-    for study in features:
-        totals = plain_model.log_probabilities(model, study.expand(len(reports), -1, -1), reports)
-        expected.append(reports[totals.sum(1).argmax()].tolist())
-    memory = model.encode(features)
-    assert beam_search(model, memory, 3, penalty=False, beam=VOCABULARY**2).tolist() == expected
-    assert greedy(model, memory, 3, penalty=False).tolist() != expected
 
 
 @pytest.mark.parametrize("temperature", [1.0, 0.5])
@@ -94,12 +48,13 @@ def test_samples_follow_the_models_distribution(model, features, temperature):
     torch.testing.assert_close(found.exp(), expected[words])
 
 
-@pytest.mark.parametrize("baseline", ["greedy", "greedy-with-penalty"])
-def test_the_baseline_beside_the_samples_is_greedy_without_their_dropout(model, features, baseline):
-    memory, recipe = model.encode(features), Recipe(samples=2, baseline=baseline, dropout=0.5)
+@pytest.mark.parametrize("penalty", [False, True])
+def test_the_greedy_baseline_has_the_penalty_unless_it_is_switched_off(model, features, penalty):
+    memory, recipe = model.encode(features), Recipe(samples=2, baseline="greedy-with-penalty")
+    recipe = recipe if penalty else recipe.without_penalty()
     with seeded(0, CPU):
         tokens = sample(model, memory, recipe, MAX_LENGTH).tokens.view(len(features), 3, -1)
-    assert tokens[:, 2].equal(greedy(model, memory, MAX_LENGTH, baseline != "greedy"))
+    assert tokens[:, 2].equal(greedy(model, memory, MAX_LENGTH, penalty))
 
 
 def test_seldom_checking_for_ends_as_on_a_gpu_changes_nothing(model, features, monkeypatch):

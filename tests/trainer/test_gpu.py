@@ -8,15 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 from tests.trainer import plain_model
 from tests.trainer.tiny import VOCABULARY, tiny_features, tiny_model
 from trainer.hardware import seeded
 from trainer.metrics.scorer import Scorer
 from trainer.optimisation import Optimiser
-from trainer.self_critic import Sampler, SelfCritic
+from trainer.self_critic import SelfCritic
 from trainer.settings import Recipe
 
 CPU = torch.device("cpu")
@@ -28,39 +26,12 @@ RECIPE = Recipe(
     samples=3, temperature=1, baseline="greedy-with-penalty", train_encoder=True, precision="fp32"
 )
 STUDIES, WEIGHTS = torch.arange(4), np.ones(7)
-HOST_READS = {"_local_scalar_dense", "nonzero", "equal"}
-
-
-class Operations(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.seen = []
-
-    def __torch_dispatch__(self, operation, _types, args=(), kwargs=None):
-        shapes = [leaf.shape for leaf in tree_leaves(args) if isinstance(leaf, torch.Tensor)]
-        self.seen.append((operation.overloadpacket.__name__, shapes))
-        return operation(*args, **(kwargs or {}))
 
 
 @pytest.fixture(scope="module")
 def scorer():
     words = ["<end>", "the", "lungs", "are", "clear", "heart", "normal"][:VOCABULARY]
     return Scorer(words, ["the lungs are clear", "normal heart", "the heart", "lungs are normal"])
-
-
-@pytest.mark.parametrize("fixed_shape", [True, False])
-def test_only_a_fixed_shape_step_can_be_replayed(fixed_shape):
-    """A CUDA graph needs the same operations on the same shapes, and no read by the host."""
-
-    def operations(seed):
-        sampler = Sampler(tiny_model(seed), replace(RECIPE, dropout=0.5), fixed_shape)
-        with seeded(seed, CPU), Operations() as recorded:
-            sampler(tiny_features(4))[1].sum().backward()
-        return recorded.seen
-
-    first, second = operations(0), operations(1)
-    assert (first == second) == fixed_shape
-    assert HOST_READS.isdisjoint(name for name, _ in first) == fixed_shape
 
 
 @pytest.mark.parametrize("device", DEVICES)

@@ -1,6 +1,7 @@
 """A model on disk: one safetensors file, whose metadata says how to rebuild it."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,12 +10,25 @@ from torch import nn
 
 from trainer.files import fingerprint
 from trainer.models.interface import ReportModel
-from trainer.models.m_linear import MLinear
-from trainer.settings import PretrainSettings
+from trainer.models.m_linear import MLinear, XLinear
+from trainer.models.recurrent import AdaAtt, AdaAttMaxout, Att2In, NoAttention, TopDown
+from trainer.models.transformer import MeshedMemory, Transformer
+from trainer.settings import Architecture, PretrainSettings
 from trainer.tensor_file import Tensors, read_tensors, write_tensors
 
 MODEL_FILE = "model.safetensors"
-_MODELS = {"m-linear": MLinear}
+_MODELS: dict[Architecture, Callable[[PretrainSettings, int, int, int], ReportModel]] = {
+    "m-linear": MLinear,
+    "x-linear": XLinear,
+    "att2in": Att2In,
+    "adaatt": AdaAtt,
+    "adaatt-mo": AdaAttMaxout,
+    "no-attention": NoAttention,
+    "top-down": TopDown,
+    "transformer": Transformer,
+    "meshed-memory": MeshedMemory,
+    "progressive": MeshedMemory,  # Its first stage, which writes concepts.
+}
 
 
 @dataclass(frozen=True)

@@ -53,3 +53,11 @@ class ReportModel(nn.Module, ABC):
     @property
     def device(self) -> torch.device:
         return next(self.parameters()).device
+
+
+class ParallelModel(ReportModel):
+    """A model whose outputs do not feed back, so that known words need no loop."""
+
+    @abstractmethod
+    def outputs_along(self, memory: Memory, words: Tensor, dropout: float) -> Tensor:
+        """What T steps over the previous words [B, S, T] would give: [B, S, T, width]."""

@@ -1,5 +1,6 @@
 """Standard layers in the forms that are fastest inside a loop over words."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -26,6 +27,19 @@ class _Celu(torch.autograd.Function):
 def celu(inputs: Tensor) -> Tensor:
     """CELU through `exp`, which on a CPU is many times faster than torch's `expm1` kernel."""
     return _Celu.apply(inputs)  # type: ignore[no-any-return]
+
+
+def lstm_cell(parts: Sequence[Tensor], cell: Tensor) -> tuple[Tensor, Tensor]:
+    """The next hidden state and cell, from three gates and a candidate, or a maxout's two."""
+    admit, keep, emit, *candidates = parts
+    candidate = candidates[0].tanh() if len(candidates) == 1 else torch.maximum(*candidates)
+    cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), candidate)
+    return emit.sigmoid() * cell.tanh(), cell
+
+
+def zero_state(summary: Tensor, slots: int) -> Tensor:
+    """[B, S, W] in fp32, for a summary [B, 1, W]."""
+    return torch.zeros(len(summary), slots, summary.shape[2], device=summary.device)
 
 
 def drop(inputs: Tensor, rate: Dropout) -> Tensor:

@@ -1,6 +1,7 @@
 """Linear layers, which are most of a model's arithmetic, in their fastest forms."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import Any
 
 import torch
@@ -11,6 +12,9 @@ from trainer.hardware import compute_dtype
 
 Tape = list[tuple[Tensor, Tensor]]
 """Each use's inputs and output gradients."""
+
+Apply = Callable[[nn.Linear, Tensor], Tensor]
+"""`linear`, or what `looped_linear` returns."""
 
 # oneDNN lays a weight out for a number of rows, and the layout serves any other.
 _USUAL_ROWS = 64
@@ -41,6 +45,12 @@ class Linear:
 def linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
     """For a layer that a pass applies once."""
     return Linear(layer.weight, layer.bias, looped=False)(inputs)
+
+
+def looped_linear() -> Apply:
+    """For the layers of one pass over words: each is prepared at its first use."""
+    prepared = cache(lambda layer: Linear(layer.weight, layer.bias))
+    return lambda layer, inputs: prepared(layer)(inputs)
 
 
 class _Weights:
@@ -85,7 +95,7 @@ class _Use(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (inputs,) = ctx.saved_tensors
+        (inputs,), gradient = ctx.saved_tensors, gradient.contiguous()
         ctx.tape.append((inputs.flatten(0, -2), gradient.flatten(0, -2)))
         wanted = ctx.needs_input_grad[0]
         return _product(gradient, ctx.weights.backward) if wanted else None, None, None, None

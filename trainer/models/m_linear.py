@@ -1,15 +1,18 @@
-"""The m-linear encoder and LSTM decoder of Xu et al. (Eq. 1-17).
+"""The m-linear encoder and LSTM decoder of Xu et al. (Eq. 1-17), and its x-linear parent.
 
 Shapes: B studies, S slots, N regions, W width, H heads of size D, M = D / 2.
 `tests/trainer/plain_model.py` is the same model, equation by equation.
 """
 
+from typing import ClassVar
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trainer.models.interface import Dropout, Memory, Predictor, ReportModel, State, Step
-from trainer.models.layers import celu, drop
+from trainer.models.base import RegionModel
+from trainer.models.interface import Dropout, Memory, State, Step
+from trainer.models.layers import celu, drop, lstm_cell, zero_state
 from trainer.models.linear import Linear, linear
 from trainer.settings import PretrainSettings
 
@@ -31,8 +34,8 @@ class PairProjection(nn.Module):
         return sides.permute(2, 0, 3, 1, 4).contiguous().unbind()
 
 
-class Attention(nn.Module):
-    """Eq. 1-9, without ever forming the product of a query with each region."""
+class XLinearAttention(nn.Module):
+    """Eq. 1-8, without ever forming the product of a query with each region."""
 
     def __init__(self, width: int, heads: int, regions: int) -> None:
         super().__init__()
@@ -42,17 +45,18 @@ class Attention(nn.Module):
         self.joint = nn.Linear(size, size // 2)
         self.spatial = nn.Linear(size // 2, 1, bias=False)  # a softmax ignores a bias
         self.excite = nn.Linear(size // 2, size)
-        self.pool = nn.Linear(regions, 1)
-        self.merge = nn.Linear(2 * size, size)
 
     def remember(self, regions: Tensor) -> Memory:
-        """All that does not depend on the query: keys, values and their pool over regions."""
-        keys, values = self.region.finish(linear(self.region.linear, regions))
-        return keys, values, self.pool.weight @ values
+        """All that does not depend on the query: keys and values."""
+        return self.region.finish(linear(self.region.linear, regions))
+
+    def combine(self, spatial: Tensor, gate: Tensor, memory: Memory) -> Tensor:
+        """Pan et al. gate the channels of what spatial attention found."""
+        return spatial * gate
 
     def attend(self, projected_query: Tensor, memory: Memory) -> Tensor:
         """From `query.linear`'s [B, S, 2W] to the attended features [B, S, W]."""
-        keys, values, pooled = memory
+        keys, values = memory[:2]
         query_key, query_value = self.query.finish(projected_query)
 
         # Eq. 1 and 3: W (k * q) = (W * q) k.
@@ -63,16 +67,32 @@ class Attention(nn.Module):
         joint = joint.unflatten(3, folded.shape[2:4])  # [B, H, N, S, M]
 
         spatial = self.spatial(joint).squeeze(4).mT.softmax(3) @ values
+        gate = self.excite(joint.sum(2) / keys.shape[2]).sigmoid()
+        return (self.combine(spatial, gate, memory) * query_value).transpose(1, 2).flatten(2)
+
+
+class MLinearAttention(XLinearAttention):
+    """Eq. 9: channel attention runs beside spatial attention, over its own pool of the regions."""
+
+    def __init__(self, width: int, heads: int, regions: int) -> None:
+        super().__init__(width, heads, regions)
+        self.pool = nn.Linear(regions, 1)
+        self.merge = nn.Linear(2 * width // heads, width // heads)
+
+    def remember(self, regions: Tensor) -> Memory:
+        keys, values = super().remember(regions)
+        return keys, values, self.pool.weight @ values
+
+    def combine(self, spatial: Tensor, gate: Tensor, memory: Memory) -> Tensor:
         # The gate is the same for every region, so it commutes with the pool.
-        channel = self.excite(joint.sum(2) / keys.shape[2]).sigmoid() * pooled + self.pool.bias
-        attended: Tensor = self.merge(torch.cat([channel, spatial], 3)) * query_value
-        return attended.transpose(1, 2).flatten(2)
+        channel = gate * memory[2] + self.pool.bias
+        return self.merge(torch.cat([channel, spatial], 3))  # type: ignore[no-any-return]
 
 
 class EncoderBlock(nn.Module):
-    def __init__(self, width: int, heads: int, regions: int) -> None:
+    def __init__(self, width: int, attention: XLinearAttention) -> None:
         super().__init__()
-        self.attention = Attention(width, heads, regions)
+        self.attention = attention
         self.update_from_query = nn.Linear(width, width, bias=False)
         self.update_from_region = nn.Linear(width, width)
         self.norm = nn.LayerNorm(width)
@@ -86,29 +106,30 @@ class EncoderBlock(nn.Module):
         return query, self.norm(drop(update.relu_(), dropout) + regions)
 
 
-class MLinear(ReportModel):
+class MLinear(RegionModel):
+    attention_kind: ClassVar[type[XLinearAttention]] = MLinearAttention
+
     def __init__(
         self, settings: PretrainSettings, vocabulary: int, regions: int, channels: int
     ) -> None:
-        super().__init__(settings)
+        super().__init__(settings, channels)
         width, heads, blocks = settings.width, settings.heads, settings.encoder_blocks
-        self.embed_regions = nn.Linear(channels, width)
-        self.region_norm = nn.LayerNorm(width)
-        self.blocks = nn.ModuleList(EncoderBlock(width, heads, regions) for _ in range(blocks))
+        self.blocks = nn.ModuleList(
+            EncoderBlock(width, self.attention_kind(width, heads, regions)) for _ in range(blocks)
+        )
         self.summarise = nn.Linear((blocks + 1) * width, width)
         self.summary_norm = nn.LayerNorm(width)
 
         self.embed_words = nn.Embedding(vocabulary, width)
         self.lstm = nn.Linear(3 * width, 4 * width)
-        self.attention = Attention(width, heads, regions)
+        self.attention = self.attention_kind(width, heads, regions)
         self.fuse = nn.Linear(2 * width, width)
         self.fuse_norm = nn.LayerNorm(width)
         self.gate = nn.Linear(2 * width, 2 * width)
         self.predict = nn.Linear(width, vocabulary)
 
     def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        embedded = linear(self.embed_regions, features)
-        regions = drop(self.region_norm(celu(embedded)), dropout)
+        regions = self.regions(features, dropout)
         queries = [regions.mean(1, keepdim=True)]
         for block in self.blocks:
             query, regions = block(queries[-1], regions, dropout)
@@ -117,9 +138,7 @@ class MLinear(ReportModel):
         return summary, *self.attention.remember(regions)
 
     def initial_state(self, memory: Memory, slots: int) -> State:
-        studies, _, width = memory[0].shape
-        zeros = torch.zeros(studies, slots, width, device=memory[0].device)
-        return zeros, zeros, zeros
+        return (zero_state(memory[0], slots),) * 3
 
     def decoder(self) -> Step:
         lstm, query, fuse, gate = (
@@ -133,9 +152,7 @@ class MLinear(ReportModel):
             hidden, cell, context = state
             embedded = drop(self.embed_words(words), dropout)
             gates = lstm(torch.cat([embedded, memory[0] + context, hidden], 2))  # Eq. 14
-            admit, keep, emit, candidate = gates.chunk(4, 2)
-            cell = torch.addcmul(keep.sigmoid() * cell, admit.sigmoid(), candidate.tanh())
-            hidden = emit.sigmoid() * cell.tanh()
+            hidden, cell = lstm_cell(gates.chunk(4, 2), cell)
 
             attended = self.attention.attend(query(hidden), memory[1:])  # Eq. 15
             fused = self.fuse_norm(fuse(torch.cat([hidden, attended], 2)))
@@ -144,6 +161,6 @@ class MLinear(ReportModel):
 
         return step
 
-    def predictor(self, temperature: float = 1.0) -> Predictor:
-        predict = Linear(self.predict.weight / temperature, self.predict.bias / temperature)
-        return lambda outputs: predict(outputs).float()
+
+class XLinear(MLinear):
+    attention_kind = XLinearAttention
