@@ -1,0 +1,133 @@
+"""Imports, pretrainings, trials and evaluations in a work folder, each done once."""
+
+import json
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from trainer.clinical.rules import rules_id
+from trainer.data.build import build_dataset
+from trainer.data.dataset import load_dataset
+from trainer.evaluation import evaluate, measure_with_image_gain
+from trainer.files import fingerprint, write_json
+from trainer.pretrain import pretrain
+from trainer.results import Evaluation, Progress, Split
+from trainer.scst import train_trial
+from trainer.settings import TRAINING_VERSION, DataSettings, Decoding, PretrainSettings, Recipe
+
+_EVALUATION = TypeAdapter(Evaluation)
+
+
+class NotTrainedError(Exception):
+    """A training is missing, and this run was told to leave its model alone."""
+
+
+@dataclass(frozen=True)
+class Model:
+    folder: Path
+    key: str
+    """Of all that decides its parameters."""
+    summary: dict[str, Any]
+    seconds: float
+
+
+class Experiments:
+    def __init__(
+        self,
+        source: Path,
+        work: Path,
+        data: DataSettings,
+        trainable: Collection[str],
+        seeds: int = 3,
+    ) -> None:
+        self._source, self._work, self._data, self._trainable = source, work, data, trainable
+        self.dataset = work / "dataset"
+        self.seeds = range(1, seeds + 1)
+
+    @cached_property
+    def _imported(self) -> dict[str, Any]:
+        def run() -> dict[str, Any]:
+            summary = build_dataset(self._source, None, self._data, self.dataset, _ignore)
+            return {"id": summary.content_id, "constant_report": summary.constant_report.text}
+
+        return _once(self._work / "dataset.json", asdict(self._data), run)["result"]  # type: ignore[no-any-return]
+
+    def constant_report(self, split: Split) -> Evaluation:
+        text = self._imported["constant_report"]
+        data = load_dataset(self.dataset)
+        studies = data.splits[split]
+        return measure_with_image_gain(studies, data.tokens([text] * len(studies)))
+
+    def base(self, settings: PretrainSettings) -> Model:
+        folder = self._work / "bases" / settings.model
+        inputs = [self._imported["id"], asdict(settings), TRAINING_VERSION]
+        return self._model(
+            folder, inputs, settings, lambda: pretrain(self.dataset, settings, folder, _ignore)
+        )
+
+    def trial(
+        self, settings: PretrainSettings, recipe: Recipe, weights: Mapping[str, float], seed: int
+    ) -> Model:
+        base = self.base(settings)
+        inputs = [base.key, asdict(recipe), dict(weights), seed]
+        if "clinical_f1" in weights:
+            inputs.append(rules_id())
+        folder = self._work / "trials" / f"{settings.model}-{fingerprint(inputs)}"
+        return self._model(
+            folder,
+            inputs,
+            settings,
+            lambda: train_trial(self.dataset, base.folder, recipe, weights, seed, folder, _ignore),
+        )
+
+    def evaluation(
+        self, model: Model, split: Split, decoding: Decoding, clinical: bool = False
+    ) -> Evaluation:
+        """Without `clinical`, the clinical metrics may be those of an earlier labeller's rules."""
+        return self.measured(
+            model,
+            [split, asdict(decoding), clinical and rules_id()],
+            lambda: evaluate(self.dataset, model.folder, split, decoding)[0],
+        )
+
+    def measured(self, model: Model, how: object, measure: Callable[[], Evaluation]) -> Evaluation:
+        inputs = [model.key, how]
+        record = _once(
+            model.folder / f"evaluation-{fingerprint(inputs)}.json",
+            inputs,
+            lambda: _EVALUATION.dump_python(measure(), mode="json"),
+        )
+        return _EVALUATION.validate_python(record["result"])
+
+    def _model(
+        self, folder: Path, inputs: object, settings: PretrainSettings, train: Callable[[], Any]
+    ) -> Model:
+        def run() -> object:
+            if settings.model not in self._trainable:
+                raise NotTrainedError
+            return asdict(train())
+
+        record = _once(folder / "training.json", inputs, run)
+        return Model(folder, fingerprint(inputs), record["result"], record["seconds"])
+
+
+def _once(file: Path, inputs: object, run: Callable[[], object]) -> dict[str, Any]:
+    """What `run` gave for these inputs, now or in an earlier call, and its CPU-seconds."""
+    if file.exists():
+        record: dict[str, Any] = json.loads(file.read_text(encoding="utf-8"))
+        if record["inputs"] == inputs:
+            return record
+    start = time.process_time()
+    record = {"inputs": inputs, "result": run(), "seconds": time.process_time() - start}
+    write_json(file, record)
+    print(f"{file}: {record['seconds']:.0f} CPU-seconds", flush=True)
+    return record
+
+
+def _ignore(_progress: Progress) -> None:
+    pass

@@ -1,0 +1,86 @@
+"""Evaluations as Markdown tables, with the papers' figures beside them."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+
+from trainer.results import Evaluation
+
+Row = dict[str, str]
+"""Cells by their column's heading."""
+
+HEADINGS = {
+    **{f"bleu{n}": f"BLEU-{n}" for n in range(1, 5)},
+    **{"cider": "CIDEr", "meteor": "METEOR", "rouge_l": "ROUGE-L"},
+}
+_CLINICAL_HEADINGS = {
+    "clinical_f1": "Clinical F1",
+    "clinical_macro_f1": "Macro F1",
+    "findings_precision": "Findings precision",
+    "findings_recall": "Findings recall",
+    "findings_f1": "Findings F1",
+}
+
+
+def published(table: str, row: str) -> dict[str, str]:
+    lines = Path(__file__).with_name("published_tables.csv").read_text("utf-8").splitlines()
+    records = csv.DictReader(line for line in lines if not line.startswith("#"))
+    return next((each for each in records if (each["table"], each["row"]) == (table, row)), {})
+
+
+def score_row(name: str, seeds: Sequence[Evaluation], paper: Mapping[str, str] = {}) -> Row:
+    row = {"": name} | {head: f"{_mean(seeds, key):.3f}" for key, head in HEADINGS.items()}
+    row |= _score_cells(seeds)
+    for key, head in {**HEADINGS, "score": "Score"}.items():
+        if paper.get(key):
+            row[head] += f" *{float(paper[key]):.3f}*"
+    return row
+
+
+def clinical_row(name: str, seeds: Sequence[Evaluation]) -> Row:
+    cells = {head: _mean_and_sd(seeds, key) for key, head in _CLINICAL_HEADINGS.items()}
+    return {"": name} | cells | _score_cells(seeds)
+
+
+def always_normal_row(evaluation: Evaluation) -> Row:
+    found = evaluation.always_normal
+    assert found is not None
+    return {"": "Always normal"} | {
+        head: f"{found[k]:.3f}" for k, head in _CLINICAL_HEADINGS.items()
+    }
+
+
+def markdown(rows: Sequence[Row]) -> str:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def with_table(document: str, name: str, table: str) -> str:
+    """The document with `table` in place of what stands between that name's markers."""
+    start, end = f"<!-- table: {name} -->", "<!-- end of table -->"
+    block = re.compile(f"{start}.*?{end}", re.DOTALL)
+    if not block.search(document):
+        raise SystemExit(f"the document lacks the markers {start} and {end}")
+    return block.sub(lambda _: f"{start}\n\n{table}\n\n{end}", document)
+
+
+def _score_cells(seeds: Sequence[Evaluation]) -> Row:
+    """A Score never stands without the signs of whether the model looks at the image."""
+    return {
+        "Score": _mean_and_sd(seeds, "score"),
+        "Distinct": f"{_mean(seeds, 'distinct_reports'):.0f}",
+        "Image gain": f"{_mean(seeds, 'image_gain'):.3f}",
+        "Collapsed": f"{sum(each.collapsed for each in seeds)} of {len(seeds)}",
+    }
+
+
+def _mean(seeds: Sequence[Evaluation], key: str) -> float:
+    return fmean(getattr(each, key) for each in seeds)
+
+
+def _mean_and_sd(seeds: Sequence[Evaluation], key: str) -> str:
+    spread = f" ± {stdev(getattr(each, key) for each in seeds):.3f}" if len(seeds) > 1 else ""
+    return f"{_mean(seeds, key):.3f}{spread}"
