@@ -38,7 +38,7 @@ def test_each_command_parses(words):
 
 
 def test_each_variable_is_a_setting():
-    text = "".join(file.read_text() for file in FOLDER.iterdir())
+    text = "".join(file.read_text() for file in FOLDER.glob("[!.]*"))
     names = {name.lower() for name in re.findall(r"REWARDTUNE_(\w+)", text)}
     assert {"home", "token"} <= names <= Settings.model_fields.keys()
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import uvicorn
@@ -60,7 +60,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
         service.close()
 
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=_GRACE_SECONDS)
-    _Server(config, close).run(listeners)
+    # Being told to stop is no failure, and a service manager reads the exit status.
+    with suppress(KeyboardInterrupt):
+        _Server(config, close).run(listeners)
 
 
 @contextmanager

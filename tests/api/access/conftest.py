@@ -18,7 +18,10 @@ def guarded(inside):
     flags = "--data-folder", inside, "--allow-host", "Lab.example"
     running = Server(home, *map(str, flags), cpus=1, token="s3cret+of/the#lab").start()
     yield running
+    process = running.process
     running.stop()
+    assert process.returncode == 0
+    assert not (home / "server.sock").exists()
 
 
 @pytest.fixture
