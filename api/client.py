@@ -11,12 +11,20 @@ import httpx
 from pydantic import BaseModel
 
 from search_service.schemas.analysis import Comparison, Estimate
-from search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
+from search_service.schemas.assets import (
+    Base,
+    Dataset,
+    DatasetRequest,
+    LeftOutStudy,
+    Resources,
+    TextScores,
+)
 from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
 from search_service.schemas.requests import (
     BaseRequest,
     Budget,
     EvaluateRequest,
+    ScoreRequest,
     SearchRequest,
     TrainRequest,
 )
@@ -135,6 +143,16 @@ class Client:
     def export_model(self, model: str) -> bytes:
         """A zip archive of the folder that `trainer.generator.Generator.load` reads."""
         return self._send("GET", "/export", params={"model": model}).content
+
+    def score(self, request: ScoreRequest) -> TextScores:
+        return self._post(TextScores, "/score", request, timeout=None)
+
+    def label(self, reports: Sequence[str]) -> list[dict[str, str | None]]:
+        """Each report's 14 observations."""
+        return list(self._send("POST", "/label", json={"reports": list(reports)}).json())
+
+    def resources(self) -> Resources:
+        return self._get(Resources, "/resources")
 
     def garbage(self) -> Garbage:
         return self._get(Garbage, "/garbage")

@@ -8,6 +8,7 @@ import typer
 
 from api.cli import (
     asset_commands,
+    label_commands,
     model_commands,
     search_commands,
     service_commands,
@@ -32,6 +33,7 @@ def _before_any_command(url: Url = None) -> None:
 
 for commands in (
     service_commands,
+    label_commands,
     asset_commands,
     search_commands,
     model_commands,

@@ -13,6 +13,7 @@ from api.dashboard.site import mount_pages
 from api.http import (
     asset_routes,
     export_routes,
+    label_routes,
     model_routes,
     search_routes,
     service_routes,
@@ -66,6 +67,7 @@ def create_app(service: Service) -> FastAPI:
         model_routes,
         upkeep_routes,
         service_routes,
+        label_routes,
     ):
         app.include_router(
             module.router,

@@ -53,7 +53,9 @@ def _csv(documents: Iterable[Mapping[str, Any]]) -> Response:
     rows = [_flat(document) for document in documents]
     columns = list(dict.fromkeys(column for row in rows for column in row))
     # Where a row lacks a whole group, such as `validation`, the group's own columns stay empty.
-    groups = {column.partition(".")[0] for column in columns if "." in column}
+    groups = {column[:i] for column in columns for i, sign in enumerate(column) if sign == "."}
+    # A user's weight may be named `a` beside one named `a.b`.
+    groups -= {column for row in rows for column, value in row.items() if value is not None}
     columns = [column for column in columns if column not in groups]
     text = io.StringIO()
     writer = csv.writer(text)
@@ -67,7 +69,7 @@ def _flat(document: Mapping[str, Any]) -> dict[str, object]:
     row: dict[str, object] = {}
     for name, value in document.items():
         if isinstance(value, dict):
-            row.update({f"{name}.{member}": inner for member, inner in value.items()})
+            row.update(_flat({f"{name}.{member}": inner for member, inner in value.items()}))
         else:
             row[name] = value
     return row

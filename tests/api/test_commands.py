@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from api.client import ApiError, Client
-from search_service.schemas.requests import SearchRequest
+from search_service.schemas.requests import ScoreRequest, SearchRequest
 from tests.support.server import COMMAND, PATIENCE, environment, run
 from tests.support.tables import peaked_table, spelled, write_csv
 
@@ -129,6 +129,10 @@ def test_the_python_client(server, tmp_path):
         assert next(client.rounds(search.id)).decision == "meteor is the most influential"
         with pytest.raises(ApiError, match="no failed trials") as refusal:
             client.retry(search.id)
+        assert client.resources().cpus == 2
+        assert client.label(["Mild cardiomegaly."])[0]["Cardiomegaly"] == "positive"
+        pair = {"reference": "both lungs are clear", "candidate": "the lungs are clear"}
+        assert client.score(ScoreRequest(pairs=[pair])).corpus["bleu1"] == pytest.approx(3 / 4)
     assert refusal.value.status == 409
     table = write_csv(tmp_path / "table.csv", peaked_table(7.0))
     assert output(server.home, "search", "--table", table, "--max-trials", 4)["cost"]["reused"] == 4
