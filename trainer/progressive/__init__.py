@@ -1,0 +1,1 @@
+"""The `progressive` model: images to concepts, and concepts to a report by BART."""

@@ -1,0 +1,17 @@
+"""The second stage alone: how good the reports would be if the first stage made no mistake."""
+
+from pathlib import Path
+
+from trainer.errors import InputError
+from trainer.evaluation import load_checkpoint, measure_with_image_gain
+from trainer.progressive.stages import dataset_of
+from trainer.results import Evaluation, Split
+
+
+def evaluate_true_concepts(dataset: Path, model: Path, split: Split) -> Evaluation:
+    """BART's reports from the references' own concepts. No image is looked at."""
+    data = dataset_of(dataset, model)
+    if load_checkpoint(data, model).spec.settings.model != "progressive":
+        raise InputError(f"the model in {model} is not progressive, so it has no concepts")
+    studies = data.splits[split]
+    return measure_with_image_gain(studies, data.tokens(studies.reports))
