@@ -13,7 +13,7 @@ COPY pyproject.toml README.md ./
 COPY api api
 COPY search_service search_service
 COPY trainer trainer
-RUN pip install '.[dicom]'
+RUN pip install '.[dicom,progressive]'
 
 
 FROM python:3.11-slim
