@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 
 def test_a_winner_writes_for_an_upload_and_is_downloaded(tab, server, phantom_files):
-    request = {"base": "phantoms", "weights": {"bleu4": 1, "cider": 2}, "recipe": {"steps": 5}}
+    request = {"base": "phantoms", "weights": {"bleu4": 1, "cider": 2}, "recipe": {"steps": 6}}
     search_id = server.wait(server.post("/train", **request)["id"])["id"]
     expected = server.get(f"/searches/{search_id}/trials/1/reports")[0]
     studies = json.loads((phantom_files / "annotation.json").read_text())["val"]
