@@ -11,14 +11,13 @@ import argparse
 import json
 import random
 import signal
-import statistics
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -27,13 +26,26 @@ from tests.support.processes import descendants, in_role, lives
 from tests.support.server import Server, until
 
 VICTIMS = ("server", "driver", "worker", "actor", "gcs", "raylet", "holder")
-SEARCH = {"base": "phantoms", "metrics": ["bleu4", "cider", "meteor"], "max_weight": 3}
+SEARCH = {
+    "base": "phantoms",
+    "metrics": ["bleu4", "cider", "meteor"],
+    "max_weight": 3,
+    "recipe": {"steps": 10, "batch_size": 8},
+}
 FIRST_SEED = 1000  # of the searches, apart from any that the home folder already holds
 SHARE_DURING_RECOVERY = 0.4
-LONGEST_WAIT_IN_RECOVERY, LONGEST_WAIT_IN_TRAINING = 8, 2
+MOST_SECONDS_INTO_RECOVERY, MOST_SECONDS_INTO_TRAINING = 8, 1
+MOST_TRIALS_BETWEEN_KILLS = 4
 SECONDS_FOR_PROCESSES_TO_END = 30
 
 Json = dict[str, Any]
+
+
+class Kill(NamedTuple):
+    victim: str
+    after_trials: int | None
+    """Trials to let finish, whatever the machine's speed. None does not wait for training."""
+    delay: float
 
 
 class Ordeal:
@@ -42,24 +54,22 @@ class Ordeal:
     def __init__(self, calm: Server, folder: Path, request: Json, kills: int) -> None:
         # Kills come so fast that the default retries would rightly run out.
         self.server = Server.from_backup_of(
-            calm, folder, cpus=2, retries=kills, checkpoint_seconds=0.2
+            calm, folder, cpus=2, retries=kills, checkpoint_seconds=0.1
         )
-        self.recoveries: dict[str, list[float]] = defaultdict(list)
         self.trainings = 0
         self.searches: list[Json] = []
         self._calm, self._request = calm, request
         self._processes: set[psutil.Process] = set()
         self._events_at_kill = 0
         self._records: set[tuple[Path, int]] = set()
-        self._last_kill: tuple[str, float] | None = None
 
-    def undergo(self, kills: Sequence[tuple[str, bool, float]]) -> list[str]:
-        """Each kill is a victim, whether to await training, and a delay. Returns the faults."""
+    def undergo(self, kills: Sequence[Kill]) -> list[str]:
+        """Returns the faults found."""
         self.server.start()
         try:
-            for victim, await_training, delay in kills:
-                if await_training:
-                    self._await_training()
+            for victim, after_trials, delay in kills:
+                if after_trials is not None:
+                    self._await_training(after_trials)
                 time.sleep(delay)
                 until(lambda victim=victim: self._kill(victim))
             found = [_outcome(self.server, search["id"]) for search in self.searches]
@@ -90,12 +100,14 @@ class Ordeal:
             self.searches.append(self.server.post("/searches", **self._request, seed=seed))
         return self.searches[-1]
 
-    def _await_training(self) -> None:
-        """Of trials that were handed to workers since the last kill."""
+    def _await_training(self, after_trials: int) -> None:
+        """Of a trial that was handed to a worker since the last kill."""
 
         def is_training() -> bool:
             search = self._search()
             events = self.server.events()[self._events_at_kill :]
+            if sum(event["event"] == "trial finished" for event in events) < after_trials:
+                return False
             handed_out = {(e.get("search"), e.get("trial")) for e in events if "score" not in e}
             return any(
                 (search["id"], trial["number"]) in handed_out
@@ -104,16 +116,12 @@ class Ordeal:
             )
 
         until(is_training)
-        if self._last_kill:
-            victim, when = self._last_kill
-            self.recoveries[victim].append(time.monotonic() - when)
 
     def _kill(self, victim: str) -> bool:
         """False if there is no such process at the moment."""
         self._search()
         self._take_stock()
         self._events_at_kill = len(self.server.events())
-        self._last_kill = victim, time.monotonic()
         if victim == "server":
             self.server.restart(signal.SIGKILL)
             return True
@@ -151,14 +159,18 @@ def _outcome(server: Server, search_id: str) -> Json:
     }
 
 
-def draw_kills(count: int, seed: int) -> list[tuple[str, bool, float]]:
+def draw_kills(count: int, seed: int) -> list[Kill]:
     draw = random.Random(seed)
     victims = [VICTIMS[number % len(VICTIMS)] for number in range(count)]
     draw.shuffle(victims)
     return [
-        (victim, False, draw.uniform(0, LONGEST_WAIT_IN_RECOVERY))
+        Kill(victim, None, draw.uniform(0, MOST_SECONDS_INTO_RECOVERY))
         if draw.random() < SHARE_DURING_RECOVERY
-        else (victim, True, draw.uniform(0, LONGEST_WAIT_IN_TRAINING))
+        else Kill(
+            victim,
+            draw.randint(0, MOST_TRIALS_BETWEEN_KILLS),
+            draw.uniform(0, MOST_SECONDS_INTO_TRAINING),
+        )
         for victim in victims
     ]
 
@@ -173,13 +185,9 @@ def main() -> None:
         ordeal = Ordeal(calm, Path(name), SEARCH, len(kills))
         faults = ordeal.undergo(kills)
     report = {
-        "kills": Counter(victim for victim, _, _ in kills),
+        "kills": Counter(kill.victim for kill in kills),
         "searches": len(ordeal.searches),
         "trainings": ordeal.trainings,
-        "median_seconds_until_training_again": {
-            victim: round(statistics.median(seconds), 1)
-            for victim, seconds in ordeal.recoveries.items()
-        },
         "minutes": round((time.monotonic() - began) / 60, 1),
         "faults": faults,
     }

@@ -27,8 +27,7 @@ class Call:
 
     def make(self) -> bytes:
         """Task workers stay warm, and hold a CPU or GPU only while at work."""
-        # A task inherits the first from a Tune actor. A driver's tasks need it for the same pool.
-        environment = {"PL_DISABLE_FORK": "1", "OMP_NUM_THREADS": str(self.slots.cpus_each)}
+        environment = {"OMP_NUM_THREADS": str(self.slots.cpus_each)}
         if not self.slots.gpus_each:
             environment["CUDA_VISIBLE_DEVICES"] = ""
         task: Any = _on_the_worker.options(

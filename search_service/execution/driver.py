@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from search_service.errors import EXPLAINED, describe_failure
-from search_service.events import EventFile, log_event
+from search_service.events import EventFile
 from search_service.execution.child import link_to_parent, when_parent_ends
 from search_service.execution.conclusion import Conclusion
 from search_service.execution.messages import Assignment, Crashed, Done, NeedCluster
@@ -68,7 +68,6 @@ class Driver:
                 searches.save_result(db, search_id, result)
                 searches.halt(db, search_id, "finished")
             self._coordinator.send(Done())
-            log_event("search finished", search=search_id, **dict(result.cost))
 
     def _give_up(self, search_id: str, error: BaseException) -> None:
         # Tune wraps some of what its searcher raises.
@@ -80,7 +79,6 @@ class Driver:
             return
         with self._database.write() as db:
             searches.halt(db, search_id, "failed", cause)
-        log_event("search failed", search=search_id, cause=cause)
 
     def _on_a_worker(self, run: SearchRun, work: Callable[[], T], key: str) -> T:
         return self._workers(run).call(work, key)

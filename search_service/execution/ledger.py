@@ -69,7 +69,7 @@ class Ledger:
 
     def save(self, db: Connection, changed: Sequence[Trial]) -> None:
         """Store the changed trials, with the cost and the leader as they now stand."""
-        self.result.best = self._leader and as_best(self._leader)
+        self.result.best = as_best(self._leader) if self._leader else None
         revision = searches.save_result(db, self.search_id, self.result)
         history.save_trials(db, self.search_id, changed, revision)
 

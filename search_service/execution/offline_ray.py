@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import Any, cast
 from unittest import mock
 
 from search_service.execution.slots import Machine
@@ -34,7 +35,7 @@ from ray._private.parameter import RayParams
 __all__ = ["Node", "connect", "is_alive", "keeping_idle_actors", "machines", "ray", "running_node"]
 
 OBJECT_STORE_BYTES = 100 * 2**20  # Only scores pass through it.
-_CLUSTER_CONFIG = {
+_CLUSTER_CONFIG: dict[str, Any] = {
     # By default a worker idle for 1 s is ended, and the next would import torch anew.
     "idle_worker_killing_time_threshold_ms": 120_000,
     # At Ray's default of 15, trials starve beside any other work on the machine.
@@ -84,9 +85,14 @@ def machines(node: Node) -> list[Machine]:
 
 def connect(address: str, folder: Path) -> Node:
     """Become a driver, through the node that has `folder`."""
-    ray.init(address=address, logging_level=logging.WARNING, _temp_dir=str(folder))
-    node: Node = ray._private.worker._global_node
-    return node
+    ray.init(
+        address=address,
+        logging_level=logging.WARNING,
+        # As Tune's actors have it. Tasks inherit it, and share warm workers only if it is equal.
+        runtime_env={"env_vars": {"PL_DISABLE_FORK": "1"}},
+        _temp_dir=str(folder),
+    )
+    return cast(Node, ray._private.worker._global_node)
 
 
 def keeping_idle_actors() -> AbstractContextManager[object]:

@@ -10,9 +10,10 @@ from search_service.events import log_event
 from search_service.execution.child import Child
 from search_service.execution.drivers import Drivers
 from search_service.execution.messages import Done
-from search_service.execution.work import Work, set_status, settled_trials
+from search_service.execution.work import Work, look_up, set_status
 from search_service.home import Home
-from search_service.schemas.searches import Status
+from search_service.schemas.assets import Asset
+from search_service.schemas.searches import ACTIVE, Search, Status
 from search_service.settings import Settings
 from search_service.store.database import Database
 from trainer.files import fingerprint
@@ -70,12 +71,11 @@ class Supervisor:
             self._running.clear()
         self._drivers.close()
 
-    def _set_status(self, work: Work, status: Status, error: str | None = None) -> bool:
+    def _set_status(self, work: Work, status: Status, error: str | None = None) -> None:
         with self._database.write() as db:
             changed = set_status(db, work, status, error)
         if changed:
-            log_event(f"{work.kind} {status}", **{work.kind: work.name}, cause=error)
-        return changed
+            _log_status(work, status, error)
 
     def _start_queued(self) -> None:
         for work in list(self._queue):
@@ -127,16 +127,33 @@ class Supervisor:
             time.sleep(SECONDS_BETWEEN_TRIES_ON_A_FULL_DISK)
 
     def _after_its_process(self, work: Work, child: Child, cause: str | None) -> None:
+        """`cause` is None for a driver that lives on, ready for another search."""
+        with self._database.read() as db:
+            stored = look_up(db, work)
         if cause is None:
             self._drivers.keep_spare(child)
-        elif work not in self._queue:
-            with self._database.read() as db:
-                settled = settled_trials(db, work)
-            deaths = [*self._deaths.get(work, []), settled]
-            if (in_a_row := deaths.count(settled)) > self._settings.retries:
-                self._set_status(work, "failed", f"{cause} It was started {in_a_row} times.")
-            elif self._set_status(work, "queued"):
-                log_event("process lost", **{work.kind: work.name}, cause=cause)
-                self._deaths[work] = deaths
-                self._queue.insert(0, work)
+        if stored.status not in ACTIVE:
+            _log_status(work, stored.status, stored.error)
+        elif cause and work not in self._queue:
+            self._try_again(work, _settled_trials(stored), cause)
         del self._running[work]
+
+    def _try_again(self, work: Work, settled: int, cause: str) -> None:
+        deaths = [*self._deaths.get(work, []), settled]
+        if (in_a_row := deaths.count(settled)) > self._settings.retries:
+            self._set_status(work, "failed", f"{cause} It was started {in_a_row} times.")
+            return
+        log_event("process lost", **{work.kind: work.name}, cause=cause)
+        self._set_status(work, "queued")
+        self._deaths[work] = deaths
+        self._queue.insert(0, work)
+
+
+def _settled_trials(stored: Search | Asset) -> int:
+    if isinstance(stored, Asset):
+        return 0
+    return stored.cost.trained + stored.cost.reused + stored.cost.blended + stored.cost.failed
+
+
+def _log_status(work: Work, status: Status, cause: str | None) -> None:
+    log_event(f"{work.kind} {status}", **{work.kind: work.name}, cause=cause)

@@ -5,8 +5,8 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.searches import ACTIVE, Status
+from search_service.schemas.assets import Asset, Base, Dataset
+from search_service.schemas.searches import ACTIVE, Search, Status
 from search_service.store import assets, searches
 
 
@@ -16,28 +16,25 @@ class Work:
     name: str
 
 
+def look_up(db: Connection, work: Work) -> Search | Asset:
+    if work.kind == "search":
+        return searches.get(db, work.name)
+    return assets.get(db, Dataset if work.kind == "dataset" else Base, work.name)
+
+
 def set_status(db: Connection, work: Work, status: Status, error: str | None = None) -> bool:
     """Leaves alone work that has ended, and then returns False."""
-    if work.kind != "search":
-        asset = assets.get(db, Dataset if work.kind == "dataset" else Base, work.name)
-        if asset.status not in ACTIVE:
-            return False
-        asset.status, asset.error = status, error
-        assets.save(db, asset)
-    elif searches.get(db, work.name).status not in ACTIVE:
+    stored = look_up(db, work)
+    if stored.status not in ACTIVE:
         return False
+    if isinstance(stored, Asset):
+        stored.status, stored.error = status, error
+        assets.save(db, stored)
     elif status == "running":
         searches.start(db, work.name)
     else:
         searches.halt(db, work.name, status, error)
     return True
-
-
-def settled_trials(db: Connection, work: Work) -> int:
-    if work.kind != "search":
-        return 0
-    cost = searches.get(db, work.name).cost
-    return cost.trained + cost.reused + cost.blended + cost.failed
 
 
 def requeue_interrupted(db: Connection) -> list[Work]:

@@ -9,18 +9,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support import scripted
 from tests.support.processes import descendants, in_role, lives
 from tests.support.server import COMMAND, Server, environment, run, until
 
 HEAD, WORKER = "192.0.2.1", "192.0.2.2"
-SECRET = "RAY_AUTH_TOKEN=for-this-test"
-SEARCH = {
-    "base": "phantoms",
-    "metrics": ["bleu4", "cider"],
-    "max_trials": 1,
-    "seed": 41,
-    "recipe": {"steps": 20},
-}
+VARIABLES = ["RAY_AUTH_TOKEN=for-this-test", f"PYTHONPATH={scripted.REPOSITORY}"]
 
 
 class Host:
@@ -33,13 +27,13 @@ class Host:
         process = stack.enter_context(subprocess.Popen(holder, **pipes))
         assert process.stdout.readline()
         self.pid = str(process.pid)
-        self.launcher = ["nsenter", "--target", self.pid, "--net", "env", SECRET]
+        self.launcher = ["nsenter", "--target", self.pid, "--net", "env", *VARIABLES]
 
     def ip(self, command):
         subprocess.run([*self.launcher, "ip", *command.split()], check=True)
 
     def start(self, home, *arguments):
-        env = environment(home, checkpoint_seconds=0.1)
+        env = environment(home)
         process = subprocess.Popen([*self.launcher, COMMAND, "cluster", *arguments], env=env)
         self._stack.enter_context(process)
         self._stack.callback(process.terminate)
@@ -65,36 +59,40 @@ def hosts():
         yield head, worker
 
 
-def test_a_search_outlives_a_machine_lost_in_the_middle_of_a_trial(hosts, server, tmp_path):
+def pull_the_plug(machine):
+    (raylet,) = in_role(machine, "raylet")
+    option = next(word for word in raylet.cmdline() if word.startswith("--temp_dir="))
+    processes = [psutil.Process(machine.pid), *descendants(machine)]
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    until(lambda: not any(map(lives, processes)))
+    shutil.rmtree(Path(option.partition("=")[2]).parent)  # None of them lived to do it.
+
+
+def test_a_search_outlives_a_machine_lost_in_the_middle_of_a_trial(hosts, tmp_path):
     head, worker = hosts
-    address = f"{HEAD}:6379"
-    shared = Server.from_backup_of(server, tmp_path, launcher=head.launcher, ray_address=address)
-    head.start(shared.home, "head", "--host", HEAD)
-    shared.start(through_socket=True)
+    address, home = f"{HEAD}:6379", tmp_path / "home"
+    head.start(home, "head", "--host", HEAD)
+    server = Server(
+        home, "--ray-address", address, launcher=head.launcher, runners=scripted.SETTING
+    ).start(through_socket=True)
     try:
-        search = shared.post("/searches", **SEARCH)
-        until(lambda: shared.get("/resources")["gpus"] is not None)
-        assert shared.get("/resources")["cpus"] == 0
+        search = server.post("/searches", **scripted.request(scripted.WAITS, seed=0))
+        until(lambda: server.get("/resources")["gpus"] is not None)
+        assert server.get("/resources")["cpus"] == 0
 
-        first = worker.start(shared.home, "join", address, "--cpus", "1")
-        resume_file = until(lambda: next(shared.home.glob("models/*/resume.safetensors"), None))
-        (raylet,) = in_role(first, "raylet")
-        temporary = next(word for word in raylet.cmdline() if word.startswith("--temp_dir="))
-        lost = [psutil.Process(first.pid), *descendants(first)]
-        for process in lost:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        until(lambda: not any(map(lives, lost)))
-        shutil.rmtree(Path(temporary.partition("=")[2]).parent)  # None of them lived to do it.
-        assert resume_file.exists()
-
-        worker.start(shared.home, "join", address, "--cpus", "1")
-        ended = shared.wait(search["id"])
-        assert shared.events(search=search["id"], event="trial interrupted")
+        first = worker.start(home, "join", address, "--cpus", "1")
+        folder = until(lambda: scripted.begun(server, search))
+        assert scripted.attempts(folder)[0] in [process.pid for process in descendants(first)]
+        pull_the_plug(first)
+        (folder / "go").touch()
+        worker.start(home, "join", address, "--cpus", "1")
+        ended = server.wait(search["id"])
     finally:
-        shared.stop()
-    assert (ended["error"], ended["cost"]["trained"]) == (None, 1)
-    assert ended["best"] | {"model": None} == server.search(**SEARCH)["best"] | {"model": None}
+        server.stop()
+    assert (ended["error"], ended["cost"]["trained"], ended["cost"]["failed"]) == (None, 1, 0)
+    assert len(scripted.attempts(folder)) == 2
     assert (head.tries_to_get_out, worker.tries_to_get_out) == (0, 0)
 
 

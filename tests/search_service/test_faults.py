@@ -6,6 +6,7 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -41,7 +42,7 @@ def launch_waiting(server, seed):
 
 
 def test_each_fault_costs_its_own_trial_and_no_other(faulty):
-    search = faulty.search(runner="scripted", strategy="grid", max_weight=scripted.FREEZES_ONCE)
+    search = faulty.search(**scripted.GRID, max_weight=scripted.FREEZES_ONCE)
     trials = faulty.get(f"/searches/{search['id']}/trials")
     pids = [attempts(faulty.home / "models" / trial["key"]) for trial in trials]
     assert [
@@ -96,12 +97,21 @@ def test_searches_share_a_trial_and_cancelling_one_strands_no_other(faulty):
     assert len(attempts(folder)) == 2
 
 
+def test_a_search_whose_trials_all_fail_stops_early(faulty):
+    request = scripted.request(scripted.NAN, next(SEEDS)) | {"metrics": ["other"], "max_weight": 99}
+    failed = faulty.wait(faulty.post("/searches", **request)["id"])
+    assert failed["error"] == "The first 4 trials all failed. The runner's score is nan."
+    assert failed["cost"]["failed"] < 99
+    until(lambda: faulty.events(search=failed["id"], event="search failed", cause=failed["error"]))
+
+
 def test_a_driver_that_keeps_dying_fails_its_search(faulty):
     route = f"/searches/{launch_waiting(faulty, next(SEEDS))['id']}"
 
     def has_failed():
         for driver in in_role(faulty.process, "driver"):
-            driver.kill()
+            with suppress(psutil.NoSuchProcess):
+                driver.kill()
         return faulty.get(route)["status"] == "failed"
 
     until(has_failed)

@@ -2,7 +2,7 @@
 
 import signal
 
-from benchmarks.kills import Ordeal
+from benchmarks.kills import Kill, Ordeal
 from tests.support.processes import in_role
 from tests.support.server import Server, until
 
@@ -10,7 +10,12 @@ SEARCH = {"base": "phantoms", "metrics": ["bleu4", "cider"], "max_weight": 2}
 
 
 def test_searches_end_as_if_undisturbed(server, tmp_path):
-    kills = [(victim, True, 0.3) for victim in ("worker", "driver", "gcs", "server")]
+    kills = [
+        Kill("worker", 0, 0.3),
+        Kill("driver", 1, 0),
+        Kill("gcs", None, 0),
+        Kill("server", 0, 0.3),
+    ]
     ordeal = Ordeal(server, tmp_path, SEARCH, len(kills))
     assert ordeal.undergo(kills) == []
     assert ordeal.trainings >= 3
@@ -31,7 +36,7 @@ def test_a_pretraining_goes_on_from_its_checkpoint(server, tmp_path):
         (process,) = in_role(killed.process, "preparation")
         process.kill()
         base = killed.wait_for("/bases/again")
+        until(lambda: not any((killed.home / "unfinished").iterdir()))
     finally:
         killed.stop()
     assert base["summary"] == server.get("/bases/phantoms")["summary"]
-    assert not any((killed.home / "unfinished").iterdir())

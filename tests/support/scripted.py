@@ -1,4 +1,4 @@
-"""A runner whose one weight says what goes wrong."""
+"""A runner whose first weight says what goes wrong."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 
 FINE, CRASHES_ONCE, ALWAYS_CRASHES, NAN, OUT_OF_MEMORY, FREEZES_ONCE, WAITS = range(1, 8)
 SETTING = json.dumps({"scripted": f"{__name__}:train"})
+GRID = {"runner": "scripted", "metrics": ["fate"], "strategy": "grid"}
 REPOSITORY = str(Path(__file__).parents[2])
 
 
@@ -31,7 +32,7 @@ def train(weights, seed):
 
 
 train.version = 1
-train.rewards = ["fate"]
+train.rewards = ["fate", "other"]
 
 
 def attempts(folder):
@@ -41,7 +42,7 @@ def attempts(folder):
 
 
 def request(fate, seed):
-    return {"runner": "scripted", "fixed": {"fate": fate}, "strategy": "grid", "seed": seed}
+    return GRID | {"fixed": {"fate": fate}, "seed": seed}
 
 
 def begun(server, search, count=1):
