@@ -64,7 +64,7 @@ class Experiments:
         return measure_with_image_gain(studies, data.tokens([text] * len(studies)))
 
     def base(self, settings: PretrainSettings) -> Model:
-        folder = self._work / "bases" / settings.model
+        folder = self._work / "bases" / f"{settings.model}-{settings.epochs}-epochs"
         inputs = [self._imported["id"], asdict(settings), TRAINING_VERSION]
         return self._model(
             folder, inputs, settings, lambda: pretrain(self.dataset, settings, folder, _ignore)

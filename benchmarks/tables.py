@@ -43,37 +43,44 @@ from trainer.settings import (
 
 SMALL = PRESETS["small"]
 EPOCHS = 8
+"""Where models are compared. Rewards are compared on the preset's own base."""
 # The search has a seed of its own, so that its winner is not reported on the luck that chose it.
 SEARCH_SEED = 0
 EQUAL: Weights = dict.fromkeys(METRICS, 1)
-SEARCH_SPACE = Space(dict.fromkeys(METRICS, (1, 2, 3)), scale_free=True)
-REWARD_MODEL: Architecture = "x-linear"  # That of the paper's Table III.
+SEARCH_SPACE = Space(dict.fromkeys(("bleu4", "cider", "meteor"), (1, 2, 3)), scale_free=True)
+"""That of the paper's Tables IV and V."""
 CLINICAL_WEIGHTS = 3, 7
 
 
 def settings_of(model: Architecture) -> PretrainSettings:
     settings = replace(SMALL.pretraining_of(model), epochs=EPOCHS)
     if model == "progressive":
-        return replace(settings, bart_steps=700, bart_batch_size=8)
+        return replace(settings, bart_batch_size=8)
     return settings
 
 
 def trained(
-    work: Experiments, model: Architecture, weights: Weights, recipe: Recipe
+    work: Experiments, settings: PretrainSettings, weights: Weights, recipe: Recipe
 ) -> list[Model]:
-    seeds = work.seeds[:1] if model == "progressive" else work.seeds  # BART writes every sample.
-    return [work.trial(settings_of(model), recipe, weights, seed) for seed in seeds]
+    # BART writes a report for every sample, which makes a trial many times dearer.
+    seeds = work.seeds[:1] if settings.model == "progressive" else work.seeds
+    return [work.trial(settings, recipe, weights, seed) for seed in seeds]
 
 
 def trials(
-    work: Experiments, model: Architecture, weights: Weights = EQUAL, penalty: bool | None = None
+    work: Experiments,
+    settings: PretrainSettings,
+    weights: Weights = EQUAL,
+    penalty: bool | None = None,
 ) -> list[Evaluation]:
     """On the test split. Given `penalty`, they train against the paper's greedy baseline."""
     recipe, decoding = SMALL.recipe, SMALL.decoding
     if penalty is not None:
         recipe = replace(recipe, baseline="greedy-with-penalty" if penalty else "greedy")
         decoding = replace(decoding, repetition_penalty=penalty)
-    return [work.evaluation(one, "test", decoding) for one in trained(work, model, weights, recipe)]
+    return [
+        work.evaluation(one, "test", decoding) for one in trained(work, settings, weights, recipe)
+    ]
 
 
 def constant_row(work: Experiments) -> Row:
@@ -86,7 +93,7 @@ def models(work: Experiments) -> Iterator[Row]:
         with suppress(NotTrainedError):
             base = work.base(settings_of(model))
             paper = published("VI", model) or published("I", model)
-            yield score_row(f"`{model}`", trials(work, model), paper) | {
+            yield score_row(f"`{model}`", trials(work, settings_of(model)), paper) | {
                 "Before SCST": f"{work.evaluation(base, 'test', SMALL.decoding).score:.3f}",
                 "Parameters": f"{base.summary['parameters'] / 1e6:.2f}M",
             }
@@ -109,11 +116,12 @@ def transformers(work: Experiments) -> Iterator[Row]:
 
 def penalty(work: Experiments) -> Iterator[Row]:
     """Xu et al., Table II."""
-    for model in ("x-linear", "m-linear"):
+    for settings in (settings_of("x-linear"), SMALL.pretraining):
         for switch in ("off", "on"):
             with suppress(NotTrainedError):
-                found = trials(work, model, penalty=switch == "on")
-                yield score_row(f"`{model}`, {switch}", found, published("II", f"{model} {switch}"))
+                found = trials(work, settings, penalty=switch == "on")
+                paper = published("II", f"{settings.model} {switch}")
+                yield score_row(f"`{settings.model}`, {switch}", found, paper)
     yield constant_row(work)
 
 
@@ -121,7 +129,7 @@ def rewards(work: Experiments) -> Iterator[Row]:
     """Xu et al., Table III."""
 
     def row(name: str, weights: Weights, in_paper: str) -> Row:
-        return score_row(name, trials(work, REWARD_MODEL, weights), published("III", in_paper))
+        return score_row(name, trials(work, SMALL.pretraining, weights), published("III", in_paper))
 
     with suppress(NotTrainedError):
         for metric, heading in HEADINGS.items():
@@ -137,7 +145,7 @@ def search(work: Experiments) -> tuple[Weights, int]:
     """The greedy strategy's winner on validation, and its count of trials."""
 
     def observe(weights: Weights) -> Observation:
-        model = work.trial(settings_of(REWARD_MODEL), SMALL.recipe, weights, SEARCH_SEED)
+        model = work.trial(SMALL.pretraining, SMALL.recipe, weights, SEARCH_SEED)
         found = work.evaluation(model, "val", SMALL.decoding)
         return Observation(weights, found.score, found.collapsed)
 
@@ -153,10 +161,10 @@ def clinical(work: Experiments) -> Iterator[Row]:
         return clinical_row(name, on_test)
 
     with suppress(NotTrainedError):
-        yield row("Before SCST", [work.base(settings_of("m-linear"))])
-        yield row("Equal", trained(work, "m-linear", EQUAL, SMALL.recipe))
+        yield row("Before SCST", [work.base(SMALL.pretraining)])
+        yield row("Equal", trained(work, SMALL.pretraining, EQUAL, SMALL.recipe))
         for weight in CLINICAL_WEIGHTS:
-            found = trained(work, "m-linear", EQUAL | {"clinical_f1": weight}, SMALL.recipe)
+            found = trained(work, SMALL.pretraining, EQUAL | {"clinical_f1": weight}, SMALL.recipe)
             yield row(f"Equal, and `clinical_f1` at {weight}", found)
     constant = work.constant_report("test")
     yield clinical_row("Constant report", [constant])

@@ -166,7 +166,12 @@ class Preset:
     recipe: Recipe
     decoding: Decoding
     for_transformers: Mapping[str, Any] = field(
-        default_factory=lambda: {"encoder_blocks": 2, "learning_rate": 3e-3, "dropout": 0.1}
+        default_factory=lambda: {
+            "encoder_blocks": 2,
+            "batch_size": 16,
+            "learning_rate": 3e-3,
+            "dropout": 0.1,
+        }
     )
     """Where their pretraining differs."""
 

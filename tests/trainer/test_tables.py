@@ -17,7 +17,7 @@ WITHOUT_BART = [model for model in ARCHITECTURES if model != "progressive"]
 TINY = replace(
     DEMO,
     data=replace(DEMO.data, image_side=32),
-    pretraining=replace(DEMO.pretraining, width=8, max_length=4),
+    pretraining=replace(DEMO.pretraining, width=8, max_length=4, epochs=1),
     recipe=replace(DEMO.recipe, steps=1, samples=2, batch_size=200),
 )
 
