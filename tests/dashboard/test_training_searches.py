@@ -41,6 +41,10 @@ def test_a_search_is_launched_watched_to_its_end_and_read(tab, server):
     expect(tab.card("Best weights")).to_contain_text(f"Score on test{best['test']['score']:.4f}")
     expect(tab.card("Best weights")).to_contain_text("rests on one seed")
     expect(tab.column("Trials", 4)).to_have_text([f"{trial['score']:.4f}" for trial in trials])
+    clinical = page.get_by_role("group", name="Table: clinical metrics")
+    for name, metrics in (("Winner", best["test"]), ("normal", best["test"]["always_normal"])):
+        micro_f1 = clinical.get_by_role("row", name=name).last.get_by_role("cell").nth(2)
+        expect(micro_f1).to_have_text(f"{metrics['clinical_f1']:.3f}")
     expect(tab.card("Round by round")).to_contain_text("is the most influential")
     expect(tab.card("Best so far").locator(".shapelayer path")).to_have_count(2)
 

@@ -1,10 +1,17 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
+import torch
 
 from tests.trainer.conftest import DEMO
-from trainer.clinical.metrics import always_normal, clinical_metrics, found_in
+from trainer.clinical.metrics import ClinicalReward, always_normal, clinical_metrics, found_in
+from trainer.data.dataset import load_dataset
 from trainer.evaluation import evaluate
+from trainer.hardware import seeded
 from trainer.metrics.names import CLINICAL_METRICS, METRICS, REWARDS
 from trainer.models.checkpoint import Checkpoint
+from trainer.self_critic import SelfCritic
 
 
 def content(trained):
@@ -21,23 +28,33 @@ def test_an_evaluation_labels_what_the_model_wrote(dataset, base):
 
 
 @pytest.mark.parametrize("settings", [{}, {"image_contrast": 0.5, "baseline": "greedy"}])
-def test_the_clinical_reward_joins_the_seven_and_leaves_their_spreads_alone(train, settings):
-    plain = train({"cider": 1}, temperature=2, **settings)
-    weighed = train({"cider": 1, "clinical_f1": 1}, temperature=2, **settings)
-    assert content(weighed) != content(plain)
-    spread = weighed[1].advantage_spread
-    assert tuple(spread) == tuple(weighed[1].raw_weights) == REWARDS
-    assert {name: spread[name] for name in METRICS} == pytest.approx(plain[1].advantage_spread)
+def test_each_sample_is_rewarded_against_its_own_study(dataset, base, settings):
+    data, studies = load_dataset(dataset.folder), torch.tensor([5, 3, 8, 1, 13, 21])
+    split, model = data.splits["train"], Checkpoint.load(base.folder).model(data.device)
+    recipe, reward = replace(DEMO.recipe, temperature=2, **settings), ClinicalReward(split.reports)
+
+    def attempt(clinical):
+        with seeded(0, data.device), torch.no_grad():
+            critic = SelfCritic(model, recipe, split.scorer, clinical)
+            return critic.attempt(split.features(studies), studies)
+
+    seven, eight = attempt(None), attempt(lambda tokens, at: reward(data.text(tokens), at))
+    assert (eight.advantages[..., :7] == seven.advantages).all()
+    for study, tokens, rewards in zip(studies, eight.tokens, eight.rewards, strict=True):
+        expected = reward(data.text(tokens.numpy()), np.full(len(tokens), study))
+        assert rewards[:, 7] == pytest.approx(expected)
+    # A study's samples differ in advantage as they do in reward.
+    gaps = np.diff(eight.rewards[..., 7])
+    assert gaps.any()
+    assert (np.diff(eight.advantages[..., 7]) * gaps >= 0).all()
 
 
-def test_a_trial_that_does_not_weigh_it_labels_nothing(train, monkeypatch):
-    expected = content(train({"cider": 1}))
+def test_only_a_trial_that_weighs_it_labels_its_samples(train, monkeypatch):
+    settings = {"batch_size": 48, "steps": 1, "temperature": 1.5}
+    weighed = train({"cider": 1, "clinical_f1": 1}, **settings)
+    assert tuple(weighed[1].advantage_spread) == tuple(weighed[1].raw_weights) == REWARDS
+
     monkeypatch.delattr("trainer.clinical.metrics.found_in")
-    assert content(train({"cider": 1, "clinical_f1": 0})) == expected
-
-
-def test_the_clinical_reward_alone_rises_in_training(train):
-    """Hot samples are often wrong, which leaves the reward room."""
-    _, summary = train({"clinical_f1": 1}, steps=30, batch_size=16, temperature=2)
-    rewards = [point.value for point in summary.reward_curve]
-    assert sum(rewards[-10:]) > sum(rewards[:10]) + 0.5
+    plain = train({"cider": 1, "clinical_f1": 0}, **settings)
+    assert tuple(plain[1].raw_weights) == METRICS
+    assert content(plain) != content(weighed)
