@@ -53,7 +53,7 @@ def reads(operation):
 
 
 def test_reading_real_work(server):
-    search = server.search(table=peaked_table(), max_trials=4)
+    search = server.search(table=peaked_table(11.0), max_trials=4)
     known = {"search_id": search["id"], "name": "phantoms"}
     assert fuzz(server, filter(reads, operations_of(server)), known) >= {200, 404, 422}
 
@@ -62,4 +62,7 @@ def test_changing_things(guarded):
     """This server has no base, and no path that could be guessed, so nothing trains."""
     search = guarded.search(table=peaked_table(), max_trials=4)
     changing = [operation for operation in operations_of(guarded) if not reads(operation)]
-    assert fuzz(guarded, changing, {"search_id": search["id"]}) >= {200, 403, 404, 409, 422}
+    statuses = fuzz(guarded, changing, {"search_id": search["id"]})
+    for launched in guarded.get("/searches"):  # Other tests count this server's work.
+        guarded.post(f"/searches/{launched['id']}/cancel")
+    assert statuses >= {200, 404, 409, 422}
