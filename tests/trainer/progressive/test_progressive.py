@@ -20,6 +20,7 @@ from trainer.errors import InputError
 from trainer.evaluation import evaluate
 from trainer.exported import export_files
 from trainer.generator import Generator
+from trainer.hardware import seeded
 from trainer.metrics.text import score_texts
 from trainer.models.checkpoint import MODEL_FILE, Checkpoint
 from trainer.pretrain import pretrain
@@ -29,7 +30,9 @@ from trainer.progressive.location import BART_FILE
 from trainer.progressive.network import Bart
 from trainer.progressive.second_stage import SecondStage, true_concepts
 from trainer.progressive.stages import dataset_of
+from trainer.reward import HybridReward
 from trainer.scst import train_trial
+from trainer.self_critic import SelfCritic
 from trainer.tensor_file import read_tensors, write_tensors
 
 CPU = torch.device("cpu")
@@ -40,9 +43,11 @@ BRIEF = replace(SETTINGS, max_length=6, epochs=1, batch_size=140, dropout=0.2, b
 @pytest.fixture(scope="module")
 def trials(dataset, progressive):
     folders = [progressive.folder.with_name(name) for name in ("cider", "clinical_f1")]
-    for folder in folders:
-        weights = {folder.name: 1}
-        train_trial(dataset.folder, progressive.folder, RECIPE, weights, 0, folder, ignore)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("trainer.scst._SPREAD_STUDIES", RECIPE.batch_size)
+        for folder in folders:
+            weights = {folder.name: 1}
+            train_trial(dataset.folder, progressive.folder, RECIPE, weights, 0, folder, ignore)
     return folders
 
 
@@ -116,19 +121,27 @@ def test_a_report_does_not_depend_on_its_neighbours(
     assert len(set(reports)) > 2
 
 
-def test_scst_raises_the_reward_of_the_final_report(dataset, progressive, tmp_path):
-    before = (progressive.folder / BART_FILE).read_bytes()
-    recipe = replace(DEMO.recipe, steps=16, samples=4, temperature=1.5, learning_rate=4e-3)
-    curve = train_trial(
-        dataset.folder, progressive.folder, recipe, {"bleu4": 1}, 0, tmp_path, ignore
-    ).reward_curve
-    rewards = [point.value for point in curve]
-    assert np.mean(rewards[-5:]) > np.mean(rewards[:5])
-    assert (progressive.folder / BART_FILE).read_bytes() == before
+def test_a_sample_earns_the_reward_of_barts_report_for_it(dataset, progressive):
+    data = dataset_of(dataset.folder, progressive.folder)
+    train, studies = data.splits["train"], torch.arange(4)
+    critic = SelfCritic(
+        Checkpoint.load(progressive.folder).model(data.device), RECIPE, train.scorer
+    )
+    with seeded(0, data.device):
+        attempts = critic.attempt(train.features(studies), studies)
+    reports = SecondStage(progressive.folder / BART_FILE).reports(
+        attempts.tokens.flatten(0, 1).tolist()
+    )
+    expected = HybridReward({"cider": 1}, train.reports).metrics(
+        reports, np.repeat(studies.numpy(), RECIPE.samples)
+    )
+    np.testing.assert_allclose(attempts.rewards.reshape(expected.shape), expected, atol=1e-12)
+    assert attempts.advantages.any()
 
 
 def test_trials_and_blends_share_the_bases_bart_and_move_with_it(dataset, trials, tmp_path):
     home = trials[0].parent
+    assert len({Checkpoint.load(folder).content_id() for folder in (home / "base", *trials)}) == 3
     save_blend(trials, [0.5, 0.5], home / "blend")
     (expected,) = evaluate_blends(dataset.folder, trials, [[0.5, 0.5]], DEMO.decoding)
     assert list(home.rglob(BART_FILE)) == [home / "base" / BART_FILE]
