@@ -31,8 +31,10 @@ class Reach:
             # not loses its `..`, or making its parents could make folders elsewhere.
             usable = path if path.exists() else Path(os.path.realpath(path))
             real = Path(os.path.realpath(usable, strict=usable.exists()))
-        except (OSError, ValueError):
+        except OSError:
             raise self._refusal(path) from None
+        except ValueError as error:
+            raise InputError(f"{str(path)!r} is no path: {error}") from None
         if not any(real.is_relative_to(folder) for folder in self.folders):
             raise self._refusal(path)
         return usable

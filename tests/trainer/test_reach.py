@@ -39,7 +39,6 @@ def test_a_path_that_ends_inside_keeps_its_name(root, path):
         "data/dangling",
         "data/new/../out/image.png",
         "data/loop/../out/image.png",
-        "data/a\0b",
         "data/" + "long" * 2000,
     ],
     ids=lambda path: repr(path[:40]),
