@@ -2,11 +2,11 @@
 
 import signal
 
-from benchmarks.kills import Kill, Ordeal
+from benchmarks.kills import SEARCH, Kill, Ordeal
 from tests.support.processes import in_role
 from tests.support.server import Server, until
 
-SEARCH = {"base": "phantoms", "metrics": ["bleu4", "cider"], "max_weight": 2}
+SMALL = SEARCH | {"metrics": ["bleu4", "cider"], "max_weight": 2}
 
 
 def test_searches_end_as_if_undisturbed(server, tmp_path):
@@ -16,7 +16,7 @@ def test_searches_end_as_if_undisturbed(server, tmp_path):
         Kill("gcs", None, 0),
         Kill("server", 0, 0.3),
     ]
-    ordeal = Ordeal(server, tmp_path, SEARCH, len(kills))
+    ordeal = Ordeal(server, tmp_path, SMALL, len(kills))
     assert ordeal.undergo(kills) == []
     assert ordeal.trainings >= 3
 
