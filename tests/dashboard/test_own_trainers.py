@@ -33,6 +33,7 @@ def test_a_runner_is_launched_cancelled_resumed_and_retried(open_tab, tmp_path):
         (tmp_path / "fail").unlink()
         tab.press("Retry failed")
         expect(tab.card("Best weights").locator("dd")).to_have_text(["2", "2"])
+        expect(tab.card("Effect of each weight")).to_contain_text("0.950")
         expect(page.locator(".heading")).to_contain_text("Grid on hill (version 1)")
         tab.card("Trials").get_by_role("link", name="f1").click()
         expect(tab.column("Trials", 5)).to_have_text(["0.500", "0.500", "0.250", "0.250"])

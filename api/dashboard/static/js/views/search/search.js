@@ -27,10 +27,12 @@ export function searchView(id) {
     const search = remote.value;
     if (!search) return;
     const roundQuery = pageInAddress("rounds", ROUNDS_PER_PAGE);
+    // A retry can change the scores between two polls, and leave the count as it was.
+    const progress = `${trialsDone(search)} ${search.cost.failed} ${search.status}`;
     await Promise.all([
       trials.follow(trialQuery(), search.revision),
       (analysis.isRested || !isActive(search)) &&
-        analysis.sync(`${trialsDone(search)} ${search.status}`, () => get(`${path}/analysis`)),
+        analysis.sync(progress, () => get(`${path}/analysis`)),
       // A grid decides nothing, and its rounds only repeat its trials.
       search.plan.strategy !== "grid" &&
         rounds.sync(`${search.revision} ${roundQuery.offset}`, () =>
