@@ -15,7 +15,7 @@ demo: install
 	$(BIN)/rewardtune demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from trainer.data.text import END
 from trainer.models.interface import Dropout, Memory, ParallelModel, ReportModel
+from trainer.models.linear import join_rows
 
 # Finished reports leave the grid once that shrinks it to this share: each repacking copies.
 REPACK_SHARE = 0.85
@@ -38,8 +39,9 @@ class Rollout(NamedTuple):
         if outputs.is_cpu:  # A GPU would stand still while the host counted them.
             wanted = scored.flatten()[cells].nonzero().squeeze(1)
             outputs, cells = outputs.index_select(0, wanted), cells[wanted]
-        logits = model.predictor(temperature)(outputs)
-        values = -F.cross_entropy(logits, self.tokens.flatten()[cells], reduction="none")
+        logits = model.predictor(temperature)(join_rows([outputs]))
+        words = F.pad(self.tokens.flatten()[cells], (0, len(logits) - len(cells)))
+        values = -F.cross_entropy(logits, words, reduction="none")[: len(cells)]
         found = values.new_zeros(scored.numel()).index_copy(0, cells, values)
         return found.view_as(scored) * scored
 

@@ -182,7 +182,12 @@ class Preset:
 
 PRESETS: dict[str, Preset] = {
     "small": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3)),
-    "medium": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3)),
+    "medium": Preset(
+        DataSettings(backbone="timm/densenet121.tv_in1k"),
+        PretrainSettings(epochs=20, channel_dropout=0.4, weight_decay=0.5),
+        Recipe(steps=128, image_contrast=0.5, train_encoder=True, channel_dropout=0.4),
+        Decoding(beam=3),
+    ),
     "paper": Preset(
         DataSettings(backbone="timm/resnet101.tv_in1k", regions=14, min_word_count=5),
         PretrainSettings(

@@ -76,9 +76,9 @@ def test_keys_are_pinned():
     """If this fails, users' stored trials will be trained again. Change it only on purpose."""
     blend = BlendRunner(SCST.evaluator, {"bleu4": "a", "cider": "b"}, scaled_advantages=True)
     assert key(TABLE, bleu4=1, cider=1, meteor=2) == "c7e82ca1a84705739602401b"
-    assert key(SCST, bleu4=1, cider=2) == "a7f9bbc5576f103f57624cde"
+    assert key(SCST, bleu4=1, cider=2) == "236319537683cd68a9de7e19"
     assert key(blend, bleu4=1, cider=2) == "3bcb29208711364a21b129a8"
-    assert SCST.method == "cae959305b2cb47661be4e81"
+    assert SCST.method == "f7b8e973b95a98d6978a69d4"
 
 
 def test_a_key_ignores_what_does_not_change_a_training():

@@ -1,6 +1,7 @@
 """Linear layers, which are most of a model's arithmetic, in their fastest forms."""
 
 from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -18,6 +19,7 @@ Apply = Callable[[nn.Linear, Tensor], Tensor]
 
 # oneDNN lays a weight out for a number of rows, and the layout serves any other.
 _USUAL_ROWS = 64
+_ROWS_PER_BLOCK = 128
 
 
 class Linear:
@@ -51,6 +53,12 @@ def looped_linear() -> Apply:
     """For the layers of one pass over words: each is prepared at its first use."""
     prepared = cache(lambda layer: Linear(layer.weight, layer.bias))
     return lambda layer, inputs: prepared(layer)(inputs)
+
+
+def join_rows(parts: Sequence[Tensor]) -> Tensor:
+    """The parts, and zero rows to fill a block: oneDNN compiles and keeps code for each shape."""
+    missing = -sum(map(len, parts)) % _ROWS_PER_BLOCK
+    return torch.cat([*parts, parts[0].new_zeros(missing, parts[0].shape[1])])
 
 
 class _Weights:
@@ -112,7 +120,7 @@ class _WeightGradient(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, _gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, gradients = (
-            torch.cat(column) if len(column) > 1 else column[0]
+            join_rows(column) if len(column) > 1 else column[0]
             for column in zip(*ctx.tape, strict=True)
         )
         ctx.tape.clear()
