@@ -5,7 +5,8 @@ L encoder outputs that the decoder reads. The decoder's activations are [B, S * 
 """
 
 import math
-from typing import ClassVar
+from collections.abc import Iterable
+from typing import ClassVar, cast
 
 import torch
 import torch.nn.functional as F
@@ -18,6 +19,13 @@ from trainer.models.linear import Apply, linear, looped_linear
 from trainer.settings import PretrainSettings
 
 _FEED_FORWARD_FACTOR = 4
+
+
+def attend(queries: Tensor, pairs: Tensor, causal: bool = False) -> Tensor:
+    """From queries [R, H, X, D], and keys and values [R, 2, H, Y, D], to [R, X, W]."""
+    keys, values = pairs.unbind(1)
+    found = F.scaled_dot_product_attention(queries, keys, values, is_causal=causal)
+    return found.transpose(1, 2).flatten(2)
 
 
 class Residual(nn.Module):
@@ -63,10 +71,8 @@ class SelfAttention(nn.Module):
         parts = apply(self.project, inputs).view(sequences, -1, 3, heads, size)
         queries, own = parts.permute(0, 2, 3, 1, 4).split([1, 2], 1)
         pairs = torch.cat([earlier.to(own.dtype), own], 3)
-        found = F.scaled_dot_product_attention(
-            queries.squeeze(1), *pairs.unbind(1), is_causal=causal
-        )
-        return self.end(apply, inputs, found.transpose(1, 2).reshape(inputs.shape), dropout), pairs
+        found = attend(queries.squeeze(1), pairs, causal)
+        return self.end(apply, inputs, found.reshape(inputs.shape), dropout), pairs
 
 
 class CrossAttention(nn.Module):
@@ -81,17 +87,14 @@ class CrossAttention(nn.Module):
 
     def remember(self, levels: Tensor) -> Tensor:
         """From encoder outputs [B, L, N, W] to their keys and values [B, 2, L, H, N, D]."""
-        pairs = linear(self.pair, levels).unflatten(3, (2, self.heads, -1))
+        pairs: Tensor = linear(self.pair, levels).unflatten(3, (2, self.heads, -1))
         return pairs.permute(0, 3, 1, 4, 2, 5).contiguous()
 
     def forward(
         self, apply: Apply, inputs: Tensor, pairs: Tensor, dropout: Dropout
     ) -> list[Tensor]:
         queries = apply(self.query, inputs).unflatten(2, (self.heads, -1)).transpose(1, 2)
-        found = (
-            F.scaled_dot_product_attention(queries, *level.unbind(1)) for level in pairs.unbind(2)
-        )
-        return [self.end(apply, inputs, each.transpose(1, 2).flatten(2), dropout) for each in found]
+        return [self.end(apply, inputs, attend(queries, each), dropout) for each in pairs.unbind(2)]
 
 
 class EncoderBlock(nn.Module):
@@ -126,9 +129,10 @@ class DecoderBlock(nn.Module):
         )
         seen = self.cross(apply, words, memory, dropout)
         if self.gates:
+            gates = cast(Iterable[nn.Linear], self.gates)
             seen = [
                 apply(gate, torch.cat([words, level], 2)).sigmoid() * level / math.sqrt(len(seen))
-                for gate, level in zip(self.gates, seen, strict=True)
+                for gate, level in zip(gates, seen, strict=True)
             ]
         outputs = self.feed_forward(apply, sum(seen[1:], seen[0]), dropout)
         return outputs, pairs.unflatten(0, cache.shape[:2])
@@ -160,7 +164,8 @@ class Transformer(RegionModel, ParallelModel):
         for block in self.encoder_blocks:
             outputs.append(block(outputs[-1], dropout))
         levels = torch.stack(outputs[1:] if self.meshed else outputs[-1:], 1)
-        return tuple(block.cross.remember(levels) for block in self.decoder_blocks)
+        blocks = cast(Iterable[DecoderBlock], self.decoder_blocks)
+        return tuple(block.cross.remember(levels) for block in blocks)
 
     def initial_state(self, memory: Memory, slots: int) -> State:
         studies, heads, size = len(memory[0]), self.settings.heads, memory[0].shape[-1]
