@@ -92,7 +92,8 @@ class Bart(torch.nn.Module):
         with torch.device("meta"):
             self.network: Any = BartForConditionalGeneration(config)
         self.network.load_state_dict(weights, strict=False, assign=True)
-        self.network.final_logits_bias = weights[_EMBEDDING].new_zeros(1, len(alphabet.kept))
+        bias = weights[_EMBEDDING].new_zeros(1, len(alphabet.kept))
+        self.network.register_buffer("final_logits_bias", bias)
         self.network.tie_weights()
         self.eval()
 
