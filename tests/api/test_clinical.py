@@ -58,7 +58,7 @@ def test_a_search_on_blends_weighs_and_maximises_clinical_f1(server):
     validation = best["validation"]
     assert best["score"] == pytest.approx(2 * validation["clinical_f1"] + validation["score"])
     assert validation["score"] == pytest.approx(sum(validation[name] for name in METRICS))
-    assert best["raw_weights"]["clinical_f1"] == pytest.approx(0.5)
+    assert best["weights"] == {"bleu4": 1, "clinical_f1": 1}
     assert min(search["best_blend"]["mix"].values()) > 0
 
     exported = server.http.get(f"/searches/{search['id']}/export", params={"format": "csv"})

@@ -1,7 +1,6 @@
 """Linear layers, which are most of a model's arithmetic, in their fastest forms."""
 
-from collections.abc import Callable
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
