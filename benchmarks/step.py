@@ -176,15 +176,15 @@ def main() -> None:
     keep_freed_memory()
 
     chosen = list(CONTESTS.items())[: None if options.all else 1]
-    results = {name: race(build(), times * options.rounds) for name, (build, times) in chosen}
+    results = ((name, race(build(), times * options.rounds)) for name, (build, times) in chosen)
     if options.json:
-        about = {"device": DEVICE.type, "threads": options.threads}
-        print(json.dumps({**results[chosen[0][0]], **about, "work": results}))
+        work, about = dict(results), {"device": DEVICE.type, "threads": options.threads}
+        print(json.dumps({**work[chosen[0][0]], **about, "work": work}))
         return
-    for name, result in results.items():
+    for name, result in results:
         times, speedups = result["seconds"], result["speedup"]
         ours = ", ".join(f"{side} {times[side]} s ({x:.1f}x)" for side, x in speedups.items())
-        print(f"{name}: usual {times['usual']} s, {ours}")
+        print(f"{name}: usual {times['usual']} s, {ours}", flush=True)
 
 
 if __name__ == "__main__":
