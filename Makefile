@@ -1,8 +1,9 @@
 PYTHON ?= python3
+IU_XRAY ?= $(wildcard ../shared/data/iu_xray)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint bench
 
 install: $(INSTALLED)
 
@@ -16,6 +17,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bench: install
+	$(BIN)/python -m benchmarks.performance $(if $(IU_XRAY),--iu '$(IU_XRAY)')
 
 lint: install
 	$(BIN)/ruff check .

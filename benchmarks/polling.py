@@ -8,11 +8,8 @@ polls have news to fetch.
 
 import argparse
 import json
-import os
 import random
 import statistics
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -21,55 +18,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
-from sqlalchemy import insert
 
+from benchmarks.made_up import store_trials
 from search_service.home import Home
-from search_service.runners.table import TableRunner
-from search_service.schemas.searches import Cost, Plan, Result, Trial
-from search_service.store import history, searches, tables
+from search_service.store import history, searches
 from search_service.store.database import Database
-from trainer.metrics.names import METRICS
-from trainer.results import Evaluation
+from tests.support.server import Server
 
-SEARCHES = 200
 SECONDS_BETWEEN_POLLS = 1.0
 SECONDS_BETWEEN_CHANGES = 0.2
-
-
-def made_up_trial(number: int, key: str, draw: random.Random) -> Trial:
-    metrics = {name: draw.uniform(0.1, 0.5) for name in METRICS}
-    score = sum(metrics.values())
-    counts = {"distinct_reports": 100, "distinct_references": 250, "bad_endings": 0}
-    return Trial(
-        number=number,
-        key=key,
-        stage="search",
-        weights={name: draw.randint(1, 5) for name in METRICS},
-        seed=0,
-        status="finished",
-        source="trained",
-        score=score,
-        validation=Evaluation(**metrics, **counts, score=score, image_gain=0.2),
-        seconds=10,
-        seconds_paid=10,
-    )
-
-
-def fill(home: Home, database: Database, trials: int) -> tuple[str, Result, list[Trial]]:
-    """Many small searches and, last, one with half of all the trials. Return that one."""
-    draw, runner = random.Random(0), TableRunner(home, "synthetic")
-    plan = Plan(strategy="grid", space={name: [1, 2, 3, 4, 5] for name in METRICS}, table_id="t")
-    for index, size in enumerate([trials // 2 // SEARCHES] * SEARCHES + [trials // 2]):
-        result = Result(cost=Cost(trained=size, grid_size=5**7), fewest_trials=1, most_trials=size)
-        tasks = [runner.task(((f"search {index}", at),), 0) for at in range(1, size + 1)]
-        made = [made_up_trial(at, task.key, draw) for at, task in enumerate(tasks, start=1)]
-        with database.write() as db:
-            search_id = searches.create(db, None, plan, result, [])
-            history.save_trials(db, search_id, made, searches.save_result(db, search_id, result))
-            stored = {"runner": runner.id, "finished": True, "attempt": 1, "seconds": 10}
-            db.execute(insert(tables.trials), [vars(task) | stored for task in tasks])
-            searches.halt(db, search_id, "finished")
-    return search_id, result, made
 
 
 def poll(url: str, search_id: str, on_home: bool, until: float) -> list[tuple[str, float]]:
@@ -109,7 +66,7 @@ def milliseconds(seconds: list[float]) -> dict[str, float]:
 def measure(folder: Path, trials: int, clients: int, seconds: float) -> dict[str, object]:
     home = Home.open(folder)
     database = Database(home.database)
-    search_id, result, made = fill(home, database, trials)
+    search_id, result, made = store_trials(home, database, trials)
     stop = threading.Event()
 
     def keep_changing() -> None:
@@ -118,20 +75,17 @@ def measure(folder: Path, trials: int, clients: int, seconds: float) -> dict[str
                 revision = searches.save_result(db, search_id, result)
                 history.save_trials(db, search_id, [random.choice(made)], revision)
 
-    env = os.environ | {"REWARDTUNE_HOME": str(folder), "REWARDTUNE_TOKEN": "benchmark"}
-    command = [sys.executable, "-m", "api", "serve", "--port", "0"]
-    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stdout.readline().split()[-1].partition("/#")[0]
-            time.sleep(10)  # for Ray to start
-            threading.Thread(target=keep_changing).start()
-            until = time.monotonic() + seconds
-            with ThreadPoolExecutor(clients) as pool:
-                polls = pool.map(lambda at: poll(url, search_id, at % 2, until), range(clients))
-                timings = [timing for client in polls for timing in client]
-        finally:
-            stop.set()
-            server.terminate()
+    server = Server(folder, token="benchmark").start()
+    try:
+        time.sleep(10)  # for Ray to start
+        threading.Thread(target=keep_changing).start()
+        until = time.monotonic() + seconds
+        with ThreadPoolExecutor(clients) as pool:
+            polls = pool.map(lambda at: poll(server.url, search_id, at % 2, until), range(clients))
+            timings = [timing for client in polls for timing in client]
+    finally:
+        stop.set()
+        server.stop()
     by_route = defaultdict(list)
     for name, taken in timings:
         by_route[name].append(taken)
@@ -146,7 +100,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        print(json.dumps(measure(Path(folder), **vars(options)), indent=2))
+        print(json.dumps(measure(Path(folder, "home"), **vars(options)), indent=2))
 
 
 if __name__ == "__main__":

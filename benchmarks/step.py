@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from benchmarks.table_text import Row, markdown
 from benchmarks.usual import Reward, UsualTrainer
 from benchmarks.workload import PrescribedLengths, Workload
 from trainer.decoding import write
@@ -32,10 +33,12 @@ from trainer.settings import PRESETS, Precision
 Side = Callable[[Tensor], object]
 """Does one round's work, with reports of the given lengths [B, S]."""
 Contest = tuple[Callable[[], Tensor], dict[str, Side]]
+Race = dict[str, float]
+"""A figure for each side."""
 
 DEVICE = default_device()
 PRECISIONS: list[Precision] = ["fp32", "bf16"] if has_bf16(DEVICE) else ["fp32"]
-VALIDATION_STUDIES = 36
+VALIDATION_STUDIES = {"paper": 36, "small": 296}
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
@@ -109,7 +112,7 @@ def pretraining(preset: str) -> Contest:
 
 
 def validation(preset: str) -> Contest:
-    decoding, work = PRESETS[preset].decoding, Workload(preset, VALIDATION_STUDIES, DEVICE)
+    decoding, work = PRESETS[preset].decoding, Workload(preset, VALIDATION_STUDIES[preset], DEVICE)
     trainer, reward = UsualTrainer(work.model("fp32")), usual_reward(work)
 
     def usual(ends: Tensor) -> None:
@@ -120,7 +123,7 @@ def validation(preset: str) -> Contest:
 
         def validate(ends: Tensor) -> None:
             model.ends = ends.expand(-1, decoding.beam)
-            tokens = write(model, work.features, model.settings.max_length, decoding).cpu()
+            tokens = write(model, work.features, decoding).cpu()
             work.scorer.corpus(tokens.numpy(), lengths(tokens).numpy(), work.studies.numpy())
             assert lengths(tokens).equal(ends[:, 0].cpu())
 
@@ -133,8 +136,9 @@ def validation(preset: str) -> Contest:
 # Each with how many times `--rounds` it is run, since short steps are noisier.
 CONTESTS = {
     "SCST step, paper": (partial(scst, "paper"), 1),
-    "Beam-2 validation of 36 studies, paper": (partial(validation, "paper"), 1),
+    "Validation, paper": (partial(validation, "paper"), 1),
     "SCST step, small": (partial(scst, "small"), 8),
+    "Validation, small": (partial(validation, "small"), 2),
     "Pretraining step, small": (partial(pretraining, "small"), 8),
 }
 
@@ -147,7 +151,7 @@ def seconds(side: Side, task: Tensor) -> float:
     return time.perf_counter() - began
 
 
-def race(contest: Contest, rounds: int) -> dict[str, dict[str, float]]:
+def race(contest: Contest, rounds: int) -> dict[str, Race]:
     """Medians over the rounds, after one that warms up."""
     draw, sides = contest
     tasks = [draw() for _ in range(rounds + 1)]
@@ -165,6 +169,24 @@ def keep_freed_memory() -> None:
     ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
 
 
+def run(contests: list[str], threads: int = 1, rounds: int = 3) -> dict[str, dict[str, Race]]:
+    torch.set_num_threads(threads)
+    keep_freed_memory()
+    return {
+        name: race(build(), times * rounds)
+        for name, (build, times) in CONTESTS.items()
+        if name in contests
+    }
+
+
+def rows(results: dict[str, dict[str, Race]]) -> list[Row]:
+    def cells(seconds: Race, speedup: Race) -> Row:
+        ours = {side: f"{seconds[side]:.3g} s, {ratio:.1f}x" for side, ratio in speedup.items()}
+        return {"Usual": f"{seconds['usual']:.3g} s"} | ours
+
+    return [{"": name} | cells(**result) for name, result in results.items()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--json", action="store_true")
@@ -172,19 +194,10 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    torch.set_num_threads(options.threads)
-    keep_freed_memory()
-
-    chosen = list(CONTESTS.items())[: None if options.all else 1]
-    results = ((name, race(build(), times * options.rounds)) for name, (build, times) in chosen)
-    if options.json:
-        work, about = dict(results), {"device": DEVICE.type, "threads": options.threads}
-        print(json.dumps({**work[chosen[0][0]], **about, "work": work}))
-        return
-    for name, result in results:
-        times, speedups = result["seconds"], result["speedup"]
-        ours = ", ".join(f"{side} {times[side]} s ({x:.1f}x)" for side, x in speedups.items())
-        print(f"{name}: usual {times['usual']} s, {ours}", flush=True)
+    chosen = list(CONTESTS)[: None if options.all else 1]
+    work = run(chosen, options.threads, options.rounds)
+    about = {"device": DEVICE.type, "threads": options.threads, "work": work}
+    print(json.dumps(work[chosen[0]] | about) if options.json else markdown(rows(work)))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
-"""Evaluations as Markdown tables, with the papers' figures beside them."""
+"""Figures as Markdown tables, and evaluations with the papers' figures beside them."""
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
+from trainer.files import atomic_path
 from trainer.results import Evaluation
 
 Row = dict[str, str]
@@ -65,6 +66,22 @@ def with_table(document: str, name: str, table: str) -> str:
     if not block.search(document):
         raise SystemExit(f"the document lacks the markers {start} and {end}")
     return block.sub(lambda _: f"{start}\n\n{table}\n\n{end}", document)
+
+
+def rewrite_table(file: Path, name: str, rows: Sequence[Row]) -> None:
+    document = with_table(file.read_text("utf-8"), name, markdown(rows))
+    with atomic_path(file) as partial:
+        partial.write_text(document, "utf-8")
+
+
+def side_by_side(columns: Mapping[str, Iterable[tuple[str, object]]]) -> list[Row]:
+    """Each column gives its cells with their rows' names. They are printed as they come."""
+    rows: dict[str, Row] = {}
+    for heading, cells in columns.items():
+        for name, cell in cells:
+            rows.setdefault(name, {"": name})[heading] = str(cell)
+            print(f"{heading}: {name}: {cell}", flush=True)
+    return list(rows.values())
 
 
 def _score_cells(seeds: Sequence[Evaluation]) -> Row:

@@ -20,15 +20,14 @@ from benchmarks.table_text import (
     Row,
     always_normal_row,
     clinical_row,
-    markdown,
     published,
+    rewrite_table,
     score_row,
     with_table,
 )
 from search_service.strategies.base import Observation, best_of
 from search_service.strategies.greedy import Greedy
 from search_service.strategies.space import Space, Weights
-from trainer.files import atomic_path
 from trainer.metrics.names import METRICS
 from trainer.progressive.ceiling import evaluate_true_concepts
 from trainer.results import Evaluation
@@ -42,8 +41,8 @@ from trainer.settings import (
 )
 
 SMALL = PRESETS["small"]
-EPOCHS = 8
-"""Where models are compared. Rewards are compared on the preset's own base."""
+BART_STEPS = 650
+"""Five epochs. With the concept stage and one trial, that is about an hour of one core."""
 # The search has a seed of its own, so that its winner is not reported on the luck that chose it.
 SEARCH_SEED = 0
 EQUAL: Weights = dict.fromkeys(METRICS, 1)
@@ -53,10 +52,8 @@ CLINICAL_WEIGHTS = 3, 7
 
 
 def settings_of(model: Architecture) -> PretrainSettings:
-    settings = replace(SMALL.pretraining_of(model), epochs=EPOCHS)
-    if model == "progressive":
-        return replace(settings, bart_batch_size=8)
-    return settings
+    settings = SMALL.pretraining_of(model)
+    return replace(settings, bart_steps=BART_STEPS) if model == "progressive" else settings
 
 
 def trained(
@@ -196,10 +193,7 @@ def main() -> None:
         with_table(options.into.read_text("utf-8"), name, "")
     work = Experiments(options.source, options.work, SMALL.data, options.train, options.seeds)
     for name in options.tables:
-        table = markdown(list(TABLES[name](work)))
-        document = with_table(options.into.read_text("utf-8"), name, table)
-        with atomic_path(options.into) as file:
-            file.write_text(document, "utf-8")
+        rewrite_table(options.into, name, list(TABLES[name](work)))
 
 
 if __name__ == "__main__":

@@ -2,16 +2,16 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from search_service.home import Home
 from search_service.overrides import overridden, refuse_unknown
 from search_service.schemas.assets import Dataset, DatasetRequest
-from trainer.data.listing import Source
-from trainer.data.provenance import study_images
-from trainer.data.recognition import recognise
 from trainer.errors import InputError
 from trainer.reach import OutOfReachError, Reach
 from trainer.settings import PRESETS
+
+if TYPE_CHECKING:
+    from trainer.data.listing import Source
 
 _SETTINGS_WITH_A_FIELD = {"sections", "punctuation", "min_word_count", "split_seed"}
 # A plain list of studies up to this size is read at once, so that its faults are refusals.
@@ -20,6 +20,9 @@ _COMPRESSED = (".gz", ".tgz", ".tar")
 
 
 def plan_dataset(request: DatasetRequest, reach: Reach) -> Dataset:
+    from trainer.data.listing import Source
+    from trainer.data.recognition import recognise
+
     settings = PRESETS[request.preset].data
     refuse_unknown(request.recipe, settings)
     fields = request.model_dump(include=_SETTINGS_WITH_A_FIELD, exclude_none=True)
@@ -56,14 +59,11 @@ def plan_dataset(request: DatasetRequest, reach: Reach) -> Dataset:
     )
 
 
-def source_of(dataset: Dataset) -> Source:
+def source_of(dataset: Dataset) -> "Source":
+    from trainer.data.listing import Source
+
     images, reports = (Path(path) if path else None for path in (dataset.images, dataset.reports))
     return Source(Path(dataset.path), images, reports, Reach(dataset.data_folders))
-
-
-def images_of(home: Home, dataset: Dataset, study: str) -> tuple[Path, ...]:
-    """Where a finished dataset's study had its frontal and lateral image when it was imported."""
-    return study_images(home.imported(dataset.name), study)
 
 
 def _is_quickly_read(path: Path) -> bool:

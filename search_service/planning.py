@@ -21,8 +21,7 @@ from search_service.schemas.searches import OwnTrainer, Plan, Training
 from search_service.settings import Settings
 from search_service.store import assets, memo
 from search_service.strategies.base import Observation
-from search_service.strategies.registry import STRATEGIES
-from search_service.strategies.stages import space_of
+from search_service.strategies.stages import space_of, strategy_of
 from trainer.errors import InputError
 from trainer.metrics.names import METRICS
 from trainer.settings import PRESETS
@@ -57,9 +56,6 @@ class PlannedSearch:
 def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> PlannedSearch:
     table = None if request.table is None else parse_table(request.table)
     runner = _own_trainer(request, settings)
-    max_trials = request.max_trials
-    if max_trials is None and (default := STRATEGIES[request.strategy].default_max_trials):
-        max_trials = DEFAULT_BLENDS if request.blend else default
     plan = Plan(
         strategy=request.strategy,
         space=(
@@ -74,10 +70,12 @@ def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> P
         objective=request.objective,
         blend=request.blend,
         cold=request.cold,
-        max_trials=max_trials,
+        max_trials=request.max_trials,
         max_seconds=request.max_seconds,
         confirm=request.confirm,
     )
+    if plan.max_trials is None and (default := strategy_of(plan).default_max_trials):
+        plan.max_trials = DEFAULT_BLENDS if plan.blend else default
     if plan.blend and len(plan.space) < 2:
         raise InputError("blend: it needs at least two metrics")
     return PlannedSearch(plan, table)
@@ -86,7 +84,7 @@ def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> P
 def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observation]:
     """The memo's trials of this runner and seed that reward the same metrics."""
     # Blends score on another scale than trainings, and their strategy sees blends alone.
-    if plan.cold or plan.blend or not STRATEGIES[plan.strategy].learns_from_earlier:
+    if plan.cold or plan.blend or not strategy_of(plan).learns_from_earlier:
         return []
     space, observations = space_of(plan), []
     seed = 0 if plan.table_id else plan.seed

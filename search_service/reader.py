@@ -7,12 +7,12 @@ from sqlalchemy import Connection
 
 from search_service.errors import NotFoundError
 from search_service.home import Home
-from search_service.importing import images_of
 from search_service.progress import read_progress
 from search_service.runners.registry import evaluator_of
 from search_service.schemas.assets import Asset, Dataset
 from search_service.schemas.searches import RunningTrial, Search, TrialDetail
 from search_service.store import assets, history, memo, searches
+from trainer.data.provenance import study_images
 from trainer.errors import InputError
 from trainer.results import WrittenReport
 
@@ -59,9 +59,10 @@ class Reader:
         return [self._with_activity(asset) for asset in assets.list_all(self.db, model)]
 
     def images(self, dataset: str, study: str) -> tuple[Path, ...]:
-        found = assets.get_finished(self.db, Dataset, dataset)
+        """Where a study had its frontal and lateral image when it was imported."""
+        assets.get_finished(self.db, Dataset, dataset)
         try:
-            return images_of(self.home, found, study)
+            return study_images(self.home.imported(dataset), study)
         except InputError:
             raise NotFoundError(f"The dataset {dataset!r} has no study {study!r}.") from None
 

@@ -1,24 +1,11 @@
-"""Scoring text for the server, in another process: the server itself never loads numba."""
+"""Scoring text, for a side process: the server itself never loads numba."""
 
-import threading
-from functools import partial
-
-from search_service.home import Home
 from search_service.schemas.assets import TextScores
 from search_service.schemas.requests import ScoreRequest
-from search_service.side_process import call_apart
 from trainer.errors import InputError
 
-# Each process holds numba and METEOR's tables, so a burst of requests waits its turn.
-_TURNS = threading.Semaphore(2)
 
-
-def score_pairs(home: Home, request: ScoreRequest) -> TextScores:
-    with _TURNS:
-        return call_apart(partial(_score, request), home.log("score"))
-
-
-def _score(request: ScoreRequest) -> TextScores:
+def score_pairs(request: ScoreRequest) -> TextScores:
     from trainer.metrics.text import score_texts
 
     pairs = request.pairs

@@ -14,7 +14,6 @@ from search_service.execution.slots import Machine, Slots
 from search_service.execution.work import requeue_interrupted
 from search_service.garbage import collect_garbage, find_garbage
 from search_service.home import Home
-from search_service.models.writer import ReportWriter
 from search_service.planning import plan_search
 from search_service.reader import Reader
 from search_service.schemas.analysis import Estimate
@@ -24,6 +23,7 @@ from search_service.schemas.upkeep import Garbage
 from search_service.settings import Settings
 from search_service.store import searches
 from search_service.store.database import Database
+from search_service.warm_process import WarmProcess
 
 Role = Literal["reader", "command", "server"]
 
@@ -34,7 +34,10 @@ class Service:
         self.home = Home.open(settings.home)
         self.token = settings.token or self.home.token()
         self._database = Database(self.home.database)
-        self.writer = ReportWriter(self.home)
+        # Apart, so that a long evaluation keeps no upload waiting.
+        self.writer = WarmProcess(self.home.log("generate"))
+        self.evaluator = WarmProcess(self.home.log("evaluate"))
+        self.scorer = WarmProcess(self.home.log("score"))
         self._coordinator = None
         if role != "reader":
             self._coordinator = Coordinator(self.home, self._database, settings, role == "server")
@@ -89,7 +92,8 @@ class Service:
         return archive(self.home, self._database)
 
     def close(self) -> None:
-        self.writer.close()
+        for process in (self.writer, self.evaluator, self.scorer):
+            process.close()
         if self._coordinator:
             self._coordinator.close()
             self._coordinator = None

@@ -46,6 +46,9 @@ class SideProcess:
             raise reply
         return cast(T, reply)
 
+    def kill(self) -> None:
+        self._child.kill()
+
     def close(self, grace_seconds: float = 0) -> None:
         """Within its grace, the process can run its exit handlers."""
         self._child.link.close()

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trainer.errors import InputError
-from trainer.evaluation import load_checkpoint, measure, write_reports
+from trainer.evaluation import measure, write_reports
 from trainer.models.checkpoint import Checkpoint
 from trainer.progressive.location import share_bart
-from trainer.progressive.stages import dataset_of
+from trainer.progressive.stages import load_with_dataset
 from trainer.results import Evaluation
 from trainer.settings import Decoding
 
@@ -17,13 +17,11 @@ def evaluate_blends(
     dataset: Path, experts: Sequence[Path], mixes: Sequence[Sequence[float]], decoding: Decoding
 ) -> list[Evaluation]:
     """Evaluate each mix on validation, without its image gain."""
-    data = dataset_of(dataset, experts[0])
-    studies, loaded = data.splits["val"], [load_checkpoint(data, expert) for expert in experts]
+    first, data = load_with_dataset(experts[0], dataset)
+    studies, loaded = data.splits["val"], [first, *map(Checkpoint.load, experts[1:])]
     evaluations = []
     for mix in mixes:
-        blend = _blend(loaded, mix)
-        max_length = blend.spec.settings.max_length
-        tokens = write_reports(blend.model(data.device), studies, max_length, decoding)
+        tokens = write_reports(_blend(loaded, mix).model(data.device), studies, decoding)
         evaluations.append(measure(studies, tokens))
     return evaluations
 

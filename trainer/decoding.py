@@ -14,7 +14,7 @@ from trainer.settings import Decoding, Recipe
 
 
 @torch.inference_mode()
-def write(model: ReportModel, features: Tensor, max_length: int, decoding: Decoding) -> Tensor:
+def write(model: ReportModel, features: Tensor, decoding: Decoding) -> Tensor:
     """Tokens [B, T] for features [B, regions, channels], in the precision of pretraining."""
     settings, penalty = model.settings, decoding.repetition_penalty
     with autocast(
@@ -22,8 +22,8 @@ def write(model: ReportModel, features: Tensor, max_length: int, decoding: Decod
     ):
         memory = model.encode(features)
         if decoding.beam == 1:
-            return greedy(model, memory, max_length, penalty)
-        return beam_search(model, memory, max_length, penalty, decoding.beam)
+            return greedy(model, memory, settings.max_length, penalty)
+        return beam_search(model, memory, settings.max_length, penalty, decoding.beam)
 
 
 def penalise_repeats(scores: Tensor, written: Tensor) -> Tensor:

@@ -9,13 +9,11 @@ import torch
 from numpy.typing import NDArray
 
 from trainer.clinical.metrics import always_normal, clinical_metrics, found_in
-from trainer.data.dataset import Dataset, DatasetSplit
+from trainer.data.dataset import DatasetSplit
 from trainer.data.text import END
 from trainer.decoding import write
-from trainer.errors import InputError
-from trainer.models.checkpoint import Checkpoint
 from trainer.models.interface import ReportModel
-from trainer.progressive.stages import dataset_of
+from trainer.progressive.stages import load_with_dataset
 from trainer.results import Evaluation, Split, WrittenReport
 from trainer.settings import Decoding
 
@@ -32,27 +30,17 @@ def evaluate(
     dataset: Path, model: Path, split: Split, decoding: Decoding
 ) -> tuple[Evaluation, list[WrittenReport]]:
     """Evaluate the model in a base's, trial's or blend's folder."""
-    data = dataset_of(dataset, model)
-    checkpoint, studies = load_checkpoint(data, model), data.splits[split]
-    max_length = checkpoint.spec.settings.max_length
-    tokens = write_reports(checkpoint.model(data.device), studies, max_length, decoding)
+    checkpoint, data = load_with_dataset(model, dataset)
+    studies = data.splits[split]
+    tokens = write_reports(checkpoint.model(data.device), studies, decoding)
     written = map(WrittenReport, studies.ids, studies.reports, data.text(tokens))
     return measure_with_image_gain(studies, tokens), list(written)
 
 
-def load_checkpoint(dataset: Dataset, folder: Path) -> Checkpoint:
-    checkpoint = Checkpoint.load(folder)
-    if checkpoint.spec.dataset_id != dataset.content_id:
-        raise InputError(f"the model in {folder} was trained on another dataset")
-    return checkpoint
-
-
-def write_reports(
-    model: ReportModel, studies: DatasetSplit, max_length: int, decoding: Decoding
-) -> Tokens:
+def write_reports(model: ReportModel, studies: DatasetSplit, decoding: Decoding) -> Tokens:
     """One report per study [N, T]."""
     batches = map(studies.features, studies.inference_batches())
-    return torch.cat([write(model, batch, max_length, decoding) for batch in batches]).cpu().numpy()
+    return torch.cat([write(model, batch, decoding) for batch in batches]).cpu().numpy()
 
 
 def measure(studies: DatasetSplit, tokens: Tokens) -> Evaluation:

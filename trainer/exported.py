@@ -15,7 +15,6 @@ from trainer.settings import DataSettings, Decoding
 
 # Raise it whenever the same folder would be read otherwise, or would write other reports.
 FORMAT = 1
-NOT_FOR_DIAGNOSIS = "Written by research software. Not for diagnosis or any clinical use."
 
 _SETTINGS_FILE, _VOCABULARY_FILE = "settings.json", "vocabulary.json"
 _README = """\

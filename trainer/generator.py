@@ -32,7 +32,6 @@ class Generator:
         if sizes != (spec.vocabulary, (2, spec.channels)):
             raise InputError("the vocabulary or the feature statistics belong to another model")
         self._model = checkpoint.model(default_device())
-        self._max_length = spec.settings.max_length
         self._companions = companions
 
     @classmethod
@@ -56,9 +55,7 @@ class Generator:
         companions = self._companions
         images = [list(map(Path, views)) for views in studies]
         features = study_features(images, companions.data, companions.statistics)
-        tokens = write(
-            self._model, features.to(self._model.device), self._max_length, companions.decoding
-        )
+        tokens = write(self._model, features.to(self._model.device), companions.decoding)
         if self._second_stage:
             return self._second_stage.reports(tokens.tolist())
         words = companions.vocabulary

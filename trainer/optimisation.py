@@ -1,13 +1,13 @@
 """What pretraining and SCST share: batches and the update."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from trainer.errors import TrainingError
 
@@ -40,38 +40,55 @@ def finite(loss: float) -> float:
 
 
 class Optimiser:
-    """AdamW on gradients that are clamped value by value."""
+    """AdamW on gradients that are clamped value by value.
+
+    Through torch's function, since its class imports the compiler: seconds in each new worker.
+    """
 
     def __init__(self, model: nn.Module, gradient_clamp: float, weight_decay: float = 0) -> None:
-        self._model, self._parameters, self._clamp = model, list(model.parameters()), gradient_clamp
-        matrices = [parameter for parameter in self._parameters if parameter.ndim == 2]
-        others = [parameter for parameter in self._parameters if parameter.ndim != 2]
-        groups: list[dict[str, Any]] = [{"params": matrices}, {"params": others, "weight_decay": 0}]
-        self._adam = torch.optim.AdamW(
-            groups, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True
-        )
+        self._model, self._clamp, self._weight_decay = model, gradient_clamp, weight_decay
+        self._parameters = dict(model.named_parameters())
+        self._moments = {
+            f"{kind}:{name}": value.new_zeros(() if kind == "steps" else value.shape)
+            for kind in ("mean", "square", "steps")
+            for name, value in self._parameters.items()
+        }
 
     def step(self, loss: Tensor, learning_rate: float) -> float:
         loss.backward()
-        torch.nn.utils.clip_grad_value_(self._parameters, self._clamp, foreach=True)
-        for group in self._adam.param_groups:
-            group["lr"] = learning_rate
-        self._adam.step()
-        self._adam.zero_grad()
+        learning = {name: p for name, p in self._parameters.items() if p.grad is not None}
+        torch.nn.utils.clip_grad_value_(learning.values(), self._clamp, foreach=True)
+        for decays in (True, False):
+            names = [name for name, p in learning.items() if (p.ndim == 2) == decays]
+            self._update(names, learning_rate, decays * self._weight_decay)
+        self._model.zero_grad()
         # Read last, so that a GPU has the whole update queued before the host waits.
         return finite(loss.item())
 
     def state(self) -> dict[str, Tensor]:
-        """The model's parameters, and Adam's moments as `number:name`."""
-        moments = self._adam.state_dict()["state"]
-        flat = {f"{i}:{name}": value for i in moments for name, value in moments[i].items()}
-        return self._model.state_dict() | flat
+        """The model's parameters, and Adam's moments as `kind:name`."""
+        return self._model.state_dict() | self._moments
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        self._model.load_state_dict({name: state[name] for name in self._model.state_dict()})
-        moments: dict[int, dict[str, Tensor]] = defaultdict(dict)
-        for key, value in state.items():
-            number, _, name = key.partition(":")
-            if name:
-                moments[int(number)][name] = value.clone()
-        self._adam.load_state_dict(self._adam.state_dict() | {"state": moments})
+        for name, value in self.state().items():
+            value.copy_(state[name])
+
+    @torch.no_grad()
+    def _update(self, names: list[str], learning_rate: float, weight_decay: float) -> None:
+        parameters: list[Any] = [self._parameters[name] for name in names]
+        adamw(
+            parameters,
+            [parameter.grad for parameter in parameters],
+            exp_avgs=[self._moments[f"mean:{name}"] for name in names],
+            exp_avg_sqs=[self._moments[f"square:{name}"] for name in names],
+            max_exp_avg_sqs=[],
+            state_steps=[self._moments[f"steps:{name}"] for name in names],
+            lr=learning_rate,
+            beta1=0.9,
+            beta2=0.98,
+            eps=1e-8,
+            weight_decay=weight_decay,
+            amsgrad=False,
+            maximize=False,
+            fused=True,
+        )

@@ -96,7 +96,7 @@ def _close_epoch(history: _History, model: ReportModel, validation: DatasetSplit
     history.losses.append(fmean(history.losses_in_epoch))
     history.losses_in_epoch.clear()
     history.validation_losses.append(validation_loss(model, validation, model.settings))
-    written = write_reports(model, validation, model.settings.max_length, Decoding())
+    written = write_reports(model, validation, Decoding())
     history.scores.append(measure(validation, written).score)
 
 

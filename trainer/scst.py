@@ -14,13 +14,13 @@ from torch.optim.swa_utils import AveragedModel
 from trainer.clinical.metrics import ClinicalReward
 from trainer.data.dataset import DatasetSplit
 from trainer.errors import TrainingError
-from trainer.evaluation import load_checkpoint, measure, write_reports
+from trainer.evaluation import measure, write_reports
 from trainer.hardware import seeded
 from trainer.metrics.names import CLINICAL_REWARD
 from trainer.models.checkpoint import Checkpoint
 from trainer.optimisation import Optimiser, batches, cosine, numbered_batches
 from trainer.progressive.location import share_bart
-from trainer.progressive.stages import dataset_of
+from trainer.progressive.stages import load_with_dataset
 from trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
 from trainer.resume import ResumeFile
 from trainer.reward import rewards_for, weight_vector
@@ -59,9 +59,8 @@ def train_trial(
     """
     rewards, shares = rewards_for(weights), weight_vector(weights)
     shares /= shares.sum()
-    data = dataset_of(dataset, base)
-    train, best = data.splits["train"], load_checkpoint(data, base)
-    spec, base_id = best.spec, best.content_id()
+    best, data = load_with_dataset(base, dataset)
+    train, spec, base_id = data.splits["train"], best.spec, best.content_id()
     clinical = _clinical_reward(train) if CLINICAL_REWARD in rewards else None
     if (base_id, recipe, rewards) not in _spreads:
         _spreads[base_id, recipe, rewards] = _advantage_spread(best, train, recipe, clinical)
@@ -134,7 +133,7 @@ def _finite(checkpoint: Checkpoint) -> Checkpoint:
 
 def _rank(checkpoint: Checkpoint, validation: DatasetSplit) -> tuple[bool, float]:
     model = checkpoint.model(validation.dataset.device)
-    written = write_reports(model, validation, model.settings.max_length, Decoding())
+    written = write_reports(model, validation, Decoding())
     evaluation = measure(validation, written)
     return not evaluation.collapsed, evaluation.score
 

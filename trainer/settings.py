@@ -168,9 +168,13 @@ class Preset:
     for_transformers: Mapping[str, Any] = field(
         default_factory=lambda: {
             "encoder_blocks": 2,
-            "batch_size": 16,
+            "decoder_blocks": 2,
+            "batch_size": 32,
             "learning_rate": 3e-3,
+            "warmup_steps": 60,
             "dropout": 0.1,
+            "channel_dropout": 0.5,
+            "weight_decay": 0.5,
         }
     )
     """Where their pretraining differs."""
@@ -243,5 +247,6 @@ PRESETS: dict[str, Preset] = {
         ),
         Recipe(steps=16, batch_size=16, samples=5, temperature=1.0, learning_rate=1e-3),
         Decoding(),
+        {"encoder_blocks": 2, "batch_size": 16, "learning_rate": 3e-3, "dropout": 0.1},
     ),
 }

@@ -1,5 +1,6 @@
 """The `rewardtune` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -43,6 +44,8 @@ for commands in (
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Looking for it would be a fifth of a command.
+    gc.set_threshold(100_000)
     # SIGTERM unwinds as Ctrl-C does, so that a command's own work is recorded as cancelled.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # not under nohup
@@ -51,6 +54,8 @@ def main() -> None:
         app()
     except Exception as error:
         sys.exit(f"Error: {_explain(error)}")
+    finally:
+        gc.freeze()  # Nor need the exit look.
 
 
 def _explain(error: Exception) -> str:

@@ -11,6 +11,7 @@ from typer import Argument, Option, Typer
 from api.cli.options import (
     AsJson,
     RecipeFile,
+    RunnerName,
     Settings,
     Url,
     assignments,
@@ -18,7 +19,6 @@ from api.cli.options import (
     given,
     read_overrides,
 )
-from api.cli.search_commands import RunnerName
 from trainer.errors import InputError
 
 app = Typer()

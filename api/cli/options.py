@@ -24,6 +24,12 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="One such setting. It wins over --recipe."),
 ]
+RunnerName = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="A trainer of your own, from REWARDTUNE_RUNNERS, in place of BASE."
+    ),
+]
 MaxTrials = Annotated[int | None, Option(help="The most combinations to score, reused ones too.")]
 MaxSeconds = Annotated[
     float | None, Option(help="Try no more combinations after paying this much runner time.")

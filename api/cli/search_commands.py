@@ -13,6 +13,7 @@ from api.cli.options import (
     MaxSeconds,
     MaxTrials,
     RecipeFile,
+    RunnerName,
     SearchId,
     Settings,
     Url,
@@ -23,12 +24,6 @@ from api.cli.options import (
 )
 
 app = Typer()
-RunnerName = Annotated[
-    str | None,
-    Option(
-        metavar="NAME", help="A trainer of your own, from REWARDTUNE_RUNNERS, in place of BASE."
-    ),
-]
 
 
 @app.command()

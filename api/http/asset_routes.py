@@ -9,13 +9,12 @@ from api.http.examples import BASES, DATASETS, body_like
 from api.http.parameters import CallersReach, Page, TheService
 from search_service.errors import ConflictError, NotFoundError
 from search_service.execution.work import Work
-from search_service.importing import source_of
 from search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
 from search_service.schemas.requests import BaseRequest
 from search_service.schemas.searches import ACTIVE
-from trainer.data.images import thumbnail
 from trainer.data.provenance import read_left_out
 from trainer.errors import InputError
+from trainer.reach import Reach
 
 router = APIRouter(tags=["datasets and bases"])
 THUMBNAIL_SIDE = 512
@@ -70,9 +69,11 @@ def get_image(
     service: TheService, name: str, study: str, view: Annotated[int, Query(ge=0)] = 0
 ) -> Response:
     """One of a study's X-rays, scaled down. It is read from where it was when imported."""
+    from trainer.data.images import thumbnail
+
     with service.read() as reader:
         paths = reader.images(name, study)
-        reach = source_of(reader.asset(Dataset, name)).reach
+        reach = Reach(reader.asset(Dataset, name).data_folders)
     try:
         return Response(thumbnail(reach.admit(paths[view]), THUMBNAIL_SIDE), media_type="image/png")
     except (IndexError, InputError):

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -14,7 +15,8 @@ from api.http.parameters import Page, TheService
 from api.http.search_routes import launch_search
 from search_service.models.archive import exported_files, write_archive
 from search_service.models.finding import find_model
-from search_service.models.scores import plan_scoring
+from search_service.models.scores import evaluate_model, plan_scoring
+from search_service.models.writer import write_report
 from search_service.runners.own import list_trainers
 from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
 from search_service.schemas.requests import EvaluateRequest, ModelName, TrainRequest
@@ -57,7 +59,8 @@ def generate(
             with Path(folder, view).open("wb") as file:
                 shutil.copyfileobj(upload.file, file)
         try:
-            return service.writer.write(found, [Path(folder, view) for view in uploads])
+            views = [Path(folder, view) for view in uploads]
+            return write_report(service.writer, service.home, found, views)
         except InputError as error:
             message = str(error)
             for view, upload in uploads.items():
@@ -72,7 +75,7 @@ def evaluate(
     """Answers once the split is scored. What a search has already measured is reused."""
     with service.read() as reader:
         scoring = plan_scoring(reader.db, reader.home, request)
-    return scoring.run()
+    return service.evaluator.call(partial(evaluate_model, scoring))
 
 
 @router.get(

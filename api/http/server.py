@@ -78,7 +78,9 @@ def serving_privately(service: Service) -> Iterator[Path]:
             yield path
         finally:
             server.should_exit = True
-            thread.join(_GRACE_SECONDS)
+            # An idle server takes a fifth of a second to notice, and has nothing to finish.
+            if server.server_state.tasks:
+                thread.join(_GRACE_SECONDS)
 
 
 def _listen_on(host: str, port: int) -> socket.socket:

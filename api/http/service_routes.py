@@ -1,5 +1,6 @@
 """The machine, its metrics, and scoring text."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Request
@@ -35,4 +36,4 @@ def get_metrics(request: Request) -> PlainTextResponse:
 @router.post("/score")
 def score(service: TheService, request: Annotated[ScoreRequest, body_like(PAIRS)]) -> TextScores:
     """The seven metrics, per pair and for the corpus, as pycocoevalcap gives them."""
-    return score_pairs(service.home, request)
+    return service.scorer.call(partial(score_pairs, request))

@@ -62,7 +62,7 @@ class SearchRun:
             else:
                 self._open(step)
 
-    def next_job(self) -> Job | None:
+    def next_job(self, slots: int) -> Job | None:
         """None when there is an answer, or when all that is wanted is running, here or not."""
         if self._interrupted:
             return self._interrupted.popleft()
@@ -72,7 +72,7 @@ class SearchRun:
                 return None
             self._give_up_if_nothing_works()
             with self.database.write() as db:
-                tasks = self._take_tasks(db)
+                tasks = self._take_tasks(db, self._job_size(slots))
             if tasks:
                 self._jobs_out += 1
                 job = Job(self._runner, tasks)
@@ -154,12 +154,16 @@ class SearchRun:
             del self._wanted[key]
         return bool(found)
 
-    def _take_tasks(self, db: Connection) -> list[Task]:
+    def _job_size(self, slots: int) -> int:
+        """Jobs shrink as a round runs out, so that no worker idles while another has a batch."""
+        return max(1, min(self._runner.tasks_per_job, len(self._wanted) // (2 * slots)))
+
+    def _take_tasks(self, db: Connection, most: int) -> list[Task]:
         tasks: list[Task] = []
         changed = []
         last_affordable = self._last_affordable()
         for key, task in list(self._wanted.items()):
-            if len(tasks) == self._runner.tasks_per_job:
+            if len(tasks) == most:
                 break
             trial = self.ledger.trials[key]
             if self._reuse(db, [key]):

@@ -65,7 +65,8 @@ class MemoSearcher(tune.search.Searcher):
 
     def _next_job(self) -> Job | None:
         self._run.advance()
-        return self._run.next_job() if len(self._jobs) < self._workers.slots.count else None
+        slots = self._workers.slots.count
+        return self._run.next_job(slots) if len(self._jobs) < slots else None
 
     def _lose_actor(self, job: Job) -> None:
         """No fault of the trial's, which may meet every idle actor of a lost machine in turn."""

@@ -11,12 +11,13 @@ from search_service.home import Home
 from search_service.models.finding import caveats, evaluator_for, find_model
 from search_service.schemas.assets import Dataset
 from search_service.store import assets, memo
-from trainer.exported import export_files
 from trainer.results import Split
 
 
 def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | bytes]:
     """No report goes in. Even the constant report is some patient's, so only its scores do."""
+    from trainer.exported import export_files
+
     model = find_model(db, home, name)
     method = evaluator_for(home, model).method
 

@@ -1,7 +1,6 @@
 """A model's scores on a split, with bootstrap intervals and its gains over the yardsticks."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
@@ -12,7 +11,6 @@ from search_service.runners.evaluator import Evaluator
 from search_service.schemas.assets import Dataset
 from search_service.schemas.models import Interval, Model, ModelEvaluation, Yardstick
 from search_service.schemas.requests import EvaluateRequest
-from search_service.side_process import call_apart
 from search_service.store import assets, memo
 from trainer.results import Evaluation, Split
 
@@ -30,9 +28,6 @@ class Scoring:
     constant_report: str
     known: Evaluation | None
 
-    def run(self) -> ModelEvaluation:
-        return call_apart(partial(_evaluate, self), self.evaluator.home.log("evaluate"))
-
 
 def plan_scoring(db: Connection, home: Home, request: EvaluateRequest) -> Scoring:
     model = find_model(db, home, request.model)
@@ -46,7 +41,8 @@ def plan_scoring(db: Connection, home: Home, request: EvaluateRequest) -> Scorin
     return Scoring(model, request.split, evaluator, constant.text, known)
 
 
-def _evaluate(scoring: Scoring) -> ModelEvaluation:
+def evaluate_model(scoring: Scoring) -> ModelEvaluation:
+    """For a side process, since it loads numba, and torch unless the reports are stored."""
     from trainer.bootstrap import Resampled
 
     model, split, evaluator = scoring.model, scoring.split, scoring.evaluator

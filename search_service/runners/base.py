@@ -67,6 +67,7 @@ class Runner(ABC):
     """Small and picklable: it travels to a worker with every job, and never opens the database."""
 
     tasks_per_job: ClassVar[int] = 1
+    """At most. A job costs Tune some 50 ms, which quick tasks can share."""
     uses_gpu: ClassVar[bool] = True
 
     @property

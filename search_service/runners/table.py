@@ -83,6 +83,7 @@ class TableRunner(Runner):
     home: Home
     table_id: str
 
+    tasks_per_job = 256
     uses_gpu = False
 
     @property

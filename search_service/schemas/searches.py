@@ -21,7 +21,7 @@ NamedWeights = dict[str, int | float]
 
 
 class Document(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
 class Training(Document):

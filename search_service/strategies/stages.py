@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from search_service.schemas.requests import MAX_SEED
 from search_service.schemas.searches import Plan, Stage, Verdict
 from search_service.strategies.base import Decision, Observation, Strategy, best_of
-from search_service.strategies.registry import STRATEGIES
 from search_service.strategies.space import Identity, Space, Weights
 from search_service.strategies.verdict import judge, same_weights
 
@@ -51,6 +50,8 @@ def space_of(plan: Plan) -> Space:
 
 
 def strategy_of(plan: Plan, earlier: Sequence[Observation] = ()) -> Strategy:
+    from search_service.strategies.registry import STRATEGIES  # with numpy, which readers spare
+
     return STRATEGIES[plan.strategy](space_of(plan), plan.seed, earlier)
 
 

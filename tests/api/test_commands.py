@@ -144,4 +144,4 @@ def test_neither_the_server_nor_help_loads_torch_or_numba():
         return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
     assert not loaded_by("api.cli.main") & {"torch", "numba", "pydantic", "sqlalchemy"}
-    assert not loaded_by("api.http.server") & {"torch", "numba", "ray", "sklearn"}
+    assert not loaded_by("api.http.server") & {"torch", "numba", "ray", "numpy"}

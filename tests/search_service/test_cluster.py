@@ -79,7 +79,7 @@ def test_a_search_outlives_a_machine_lost_in_the_middle_of_a_trial(hosts, tmp_pa
     ).start(through_socket=True)
     try:
         search = server.post("/searches", **scripted.request(scripted.WAITS, seed=0))
-        until(lambda: server.get("/resources")["gpus"] is not None)
+        server.wait_for_ray()
         assert server.get("/resources")["cpus"] == 0
 
         first = worker.start(home, "join", address, "--cpus", "1")

@@ -19,6 +19,9 @@ from search_service.strategies.registry import STRATEGIES
 from tests.support.tables import peaked_table, spelled
 from trainer.errors import TrainingError
 
+# So many that each job is one trial.
+SLOTS = 27
+
 
 class Bench:
     def __init__(self, folder):
@@ -56,7 +59,7 @@ def bench(tmp_path):
 def complete(run, workers=1, seed=0, fails=lambda task: False, seconds=None):
     order, jobs = random.Random(seed), []
     while True:
-        while len(jobs) < workers and (job := run.next_job()):
+        while len(jobs) < workers and (job := run.next_job(SLOTS)):
             jobs.append(job)
         if not jobs:
             return Conclusion(run, None).draw(run.answer)
@@ -83,8 +86,8 @@ def test_a_search_stopped_after_every_trial_ends_like_an_undisturbed_one(tmp_pat
     reference = calm.launch(strategy, max_trials=12)
     expected = complete(reference)
     run, finished = disturbed.launch(strategy, max_trials=12), []
-    while job := run.next_job():
-        run.next_job()  # handed out, and lost
+    while job := run.next_job(SLOTS):
+        run.next_job(SLOTS)  # handed out, and lost
         run.finish(job, job())
         finished.append(job.tasks[0].key)
         run = disturbed.again(run)
@@ -96,8 +99,8 @@ def test_a_search_stopped_after_every_trial_ends_like_an_undisturbed_one(tmp_pat
 
 def test_a_search_waits_for_anothers_claim_and_then_reuses_it(bench):
     first, second = bench.launch("grid", max_trials=1), bench.launch("greedy", max_trials=1)
-    job = first.next_job()
-    assert (second.next_job(), second.answer) == (None, None)
+    job = first.next_job(SLOTS)
+    assert (second.next_job(SLOTS), second.answer) == (None, None)
     first.finish(job, job())
     cost = complete(second).cost
     assert (cost.trained, cost.reused, cost.seconds) == (0, 1, 0)
@@ -107,8 +110,8 @@ def test_a_search_waits_for_anothers_claim_and_then_reuses_it(bench):
 @pytest.mark.parametrize("mishap", ["cancelled", "failed"])
 def test_a_waiting_search_takes_over_a_claim_that_comes_to_nothing(bench, mishap):
     first, second = bench.launch("grid", max_trials=1), bench.launch("greedy", max_trials=1)
-    job = first.next_job()
-    assert second.next_job() is None
+    job = first.next_job(SLOTS)
+    assert second.next_job(SLOTS) is None
     bench.halt(first) if mishap == "cancelled" else first.fail(job, "Out of memory.")
     assert complete(second).cost.trained == 1
 
@@ -154,10 +157,10 @@ def test_guided_learns_from_the_memo_unless_it_is_cold(bench):
 
 def test_failures_that_end_first_do_not_stop_a_search(bench):
     run = bench.launch("grid")
-    jobs = [run.next_job() for _ in range(8)]
+    jobs = [run.next_job(SLOTS) for _ in range(8)]
     for job in jobs[4:]:
         run.fail(job, "The loss is nan.")
-    for job in [run.next_job(), *jobs[:4]]:
+    for job in [run.next_job(SLOTS), *jobs[:4]]:
         run.finish(job, job())
     assert complete(run).cost.failed == 4
 
@@ -176,3 +179,9 @@ def test_memo_hits_further_on_do_not_stretch_a_time_budget(bench):
     complete(bench.launch("greedy"))
     cost = complete(bench.launch("grid", max_seconds=15), seconds=10).cost
     assert (cost.trained, cost.reused) == (2, 9)
+
+
+def test_quick_trials_share_a_job_only_while_every_worker_can_have_one(bench):
+    run = bench.launch("grid")
+    sizes = [len(job.tasks) for job in iter(lambda: run.next_job(slots=2), None)]
+    assert sizes == [6, 5, 4, 3, 2, *[1] * 7]

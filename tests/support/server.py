@@ -118,6 +118,9 @@ class Server:
     def wait(self, search_id):
         return self.wait_for(f"/searches/{search_id}")
 
+    def wait_for_ray(self):
+        until(lambda: self.get("/resources")["gpus"] is not None)
+
     def add_phantoms(self, files):
         """A dataset of these synthetic studies and a base, both named `phantoms`."""
         self.post("/datasets", name="phantoms", path=str(files), preset="demo")

@@ -45,7 +45,7 @@ def test_the_image_gain_is_what_shuffling_the_images_costs(dataset, base, monkey
     features, scores = studies.features, []
     for shift in range(1, 9):
         monkeypatch.setattr(studies, "features", lambda at, by=shift: features(at.roll(by)))
-        tokens = write_reports(model, studies, DEMO.pretraining.max_length, DEMO.decoding)
+        tokens = write_reports(model, studies, DEMO.decoding)
         scores.append(measure(studies, tokens).score)
     assert evaluation.image_gain == pytest.approx(evaluation.score - np.mean(scores), rel=0.1)
     assert evaluation.score == pytest.approx(sum(getattr(evaluation, name) for name in METRICS))

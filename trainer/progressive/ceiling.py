@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from trainer.errors import InputError
-from trainer.evaluation import load_checkpoint, measure_with_image_gain
-from trainer.progressive.stages import dataset_of
+from trainer.evaluation import measure_with_image_gain
+from trainer.progressive.stages import load_with_dataset
 from trainer.results import Evaluation, Split
 
 
 def evaluate_true_concepts(dataset: Path, model: Path, split: Split) -> Evaluation:
     """BART's reports from the references' own concepts. No image is looked at."""
-    data = dataset_of(dataset, model)
-    if load_checkpoint(data, model).spec.settings.model != "progressive":
+    checkpoint, data = load_with_dataset(model, dataset)
+    if checkpoint.spec.settings.model != "progressive":
         raise InputError(f"the model in {model} is not progressive, so it has no concepts")
     studies = data.splits[split]
     return measure_with_image_gain(studies, data.tokens(studies.reports))

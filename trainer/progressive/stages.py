@@ -33,14 +33,13 @@ def dataset_to_learn(
     return _concept_dataset(dataset, read_index(dataset), stage)
 
 
-def dataset_of(dataset: Path, model: Path) -> Dataset:
-    """For the model in a base's, trial's or blend's folder."""
-    index, stage = read_index(dataset), second_stage_of(Checkpoint.load(model).spec, model)
-    if stage is None:
-        return load_dataset(dataset)
-    if stage.header.dataset_id != index.content_id:
+def load_with_dataset(model: Path, dataset: Path) -> tuple[Checkpoint, Dataset]:
+    """The model in a base's, trial's or blend's folder, and the dataset as it sees it."""
+    checkpoint, index = Checkpoint.load(model), read_index(dataset)
+    stage = second_stage_of(checkpoint.spec, model)
+    if (stage.header if stage else checkpoint.spec).dataset_id != index.content_id:
         raise InputError(f"the model in {model} was trained on another dataset")
-    return _concept_dataset(dataset, index, stage)
+    return checkpoint, _concept_dataset(dataset, index, stage) if stage else load_dataset(dataset)
 
 
 def second_stage_of(spec: ModelSpec, model: Path) -> "SecondStage | None":

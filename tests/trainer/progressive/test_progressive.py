@@ -29,7 +29,7 @@ from trainer.progressive.finetuning import STAGE, train_bart
 from trainer.progressive.location import BART_FILE
 from trainer.progressive.network import Bart
 from trainer.progressive.second_stage import SecondStage, true_concepts
-from trainer.progressive.stages import dataset_of
+from trainer.progressive.stages import load_with_dataset
 from trainer.reward import HybridReward
 from trainer.scst import train_trial
 from trainer.self_critic import SelfCritic
@@ -56,7 +56,7 @@ def validate(dataset, folder):
 
 
 def true_tokens(dataset, progressive, count):
-    data = dataset_of(dataset.folder, progressive.folder)
+    _, data = load_with_dataset(progressive.folder, dataset.folder)
     return np.unique(data.tokens(data.splits["train"].reports), axis=0)[:count].tolist()
 
 
@@ -77,7 +77,7 @@ def test_images_become_reports_and_true_concepts_give_better_ones(dataset, progr
 
 
 def test_words_of_barts_own_making_are_scored_as_written(dataset, progressive, monkeypatch):
-    data = dataset_of(dataset.folder, progressive.folder)
+    _, data = load_with_dataset(progressive.folder, dataset.folder)
     studies = data.splits["val"]
     for new in ("effusions", "zzz hearts"):  # The first and last have a known word's stem.
         reports = [
@@ -122,7 +122,7 @@ def test_a_report_does_not_depend_on_its_neighbours(
 
 
 def test_a_sample_earns_the_reward_of_barts_report_for_it(dataset, progressive):
-    data = dataset_of(dataset.folder, progressive.folder)
+    _, data = load_with_dataset(progressive.folder, dataset.folder)
     train, studies = data.splits["train"], torch.arange(4)
     critic = SelfCritic(
         Checkpoint.load(progressive.folder).model(data.device), RECIPE, train.scorer

@@ -1,0 +1,106 @@
+"""Wall time from a pretrained base to recommended weights, measured and projected."""
+
+import math
+import os
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.step import VALIDATION_STUDIES, Race
+from benchmarks.table_text import Row
+from benchmarks.timing import Timing, command, duration
+from search_service.home import Home
+from search_service.store import history
+from search_service.store.database import Database
+from trainer.settings import PRESETS
+
+BEST, GREEDY = "guided --blend", "greedy"
+WORKERS = len(os.sched_getaffinity(0))
+
+
+@dataclass(frozen=True)
+class Run:
+    timing: Timing
+    turns: Counter[str]
+    """How many `trainings` and `blends` a worker does in a row, since each round waits for all."""
+
+    @property
+    def search(self) -> Any:
+        return self.timing.document
+
+
+class EndToEnd:
+    def __init__(self, source: Path, work: Path) -> None:
+        home = work / "pretrained"
+        self._imported = command(home, "data", "add", "iu", source, "--json")
+        self._pretrained = command(home, "pretrain", "iu", "--name", "iu")
+        self._runs = {name: _search(home, work / name, name) for name in (BEST, GREEDY)}
+
+    def times(self, races: dict[str, Race]) -> list[Row]:
+        greedy = self._runs[GREEDY]
+        small = {f"`{name}`": run.timing.seconds for name, run in self._runs.items()}
+        paper = {
+            f"`{name}`": self._projected(run, races, "paper", list(races["SCST step, paper"])[-1])
+            for name, run in self._runs.items()
+        }
+        plain = "`greedy` on the plain trainer with pycocoevalcap, **projected**"
+        small[plain] = self._projected(greedy, races, "small", "usual")
+        paper[plain] = self._projected(greedy, races, "paper", "usual")
+        return [
+            {
+                "": name,
+                "Trainings": str(run.search["cost"]["trained"]),
+                "`small`": duration(small[name]),
+                "Faster by": f"{small[plain] / small[name]:.1f}x",
+                "`paper`, **projected**": duration(paper[name]),
+                "Faster by, **projected**": f"{paper[plain] / paper[name]:.1f}x",
+            }
+            for name, run in zip(small, [*self._runs.values(), greedy], strict=True)
+        ]
+
+    def answers(self) -> list[Row]:
+        """Speed counts only beside what was found."""
+        baselines = self._runs[BEST].search["baselines"]
+        models = {f"`{name}`": run.search["best"] for name, run in self._runs.items()}
+        models |= {"The base": baselines["base"], "Constant report": baselines["constant_report"]}
+        return [
+            {
+                "": name,
+                "Weights": ":".join(map(str, model.get("weights", {}).values())),
+                "Validation Score": f"{model['validation']['score']:.3f}",
+                "Test Score": f"{model['test']['score']:.3f}",
+                "Distinct test reports": str(model["test"]["distinct_reports"]),
+                "Image gain on test": f"{model['test']['image_gain']:.3f}",
+            }
+            for name, model in models.items()
+        ]
+
+    def stages(self) -> list[Row]:
+        timings = {"`data add`": self._imported, "`pretrain`": self._pretrained}
+        timings |= {f"`search --strategy {name}`": run.timing for name, run in self._runs.items()}
+        return [{"": name, "Time, peak memory": str(timing)} for name, timing in timings.items()]
+
+    def _projected(self, run: Run, races: dict[str, Race], preset: str, side: str) -> float:
+        """Steps and validations alone: nothing for starting, and nothing for the test split."""
+        recipe, studies = PRESETS[preset].recipe, self._imported.document["studies"]["val"]
+        validation = races[f"Validation, {preset}"][side] * studies / VALIDATION_STUDIES[preset]
+        # With several checkpoints each is validated, and then the chosen one with the beam.
+        validations = 1 + recipe.checkpoints * (recipe.checkpoints > 1)
+        training = recipe.steps * races[f"SCST step, {preset}"][side] + validations * validation
+        return run.turns["trainings"] * training + run.turns["blends"] * validation
+
+
+def _search(pretrained: Path, home: Path, strategy: str) -> Run:
+    """With an empty memo and no server, so that starting Ray and the workers counts."""
+    shutil.copytree(pretrained, home)
+    timing = command(home, "search", "iu", "--json", "--strategy", *strategy.split())
+    with Database(Home(home).database).read() as db:
+        rounds, _ = history.round_page(db, timing.document["id"], offset=0, limit=1000)
+    turns, seen = Counter[str](), set[int]()
+    for each in rounds:
+        new = {candidate.trial for candidate in each.candidates} - seen
+        turns["blends" if each.stage == "blends" else "trainings"] += math.ceil(len(new) / WORKERS)
+        seen |= new
+    return Run(timing, turns)

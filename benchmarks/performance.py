@@ -1,0 +1,71 @@
+"""Rebuilds the tables of docs/performance.md. `make bench` calls it.
+
+    python -m benchmarks.performance [--iu IU_XRAY] [--only PART ...]
+
+It needs Linux, Java, Chromium and an otherwise idle machine. Without IU X-Ray, the tables that
+come from it stay as they are.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import metrics, step
+from benchmarks.end_to_end import EndToEnd
+from benchmarks.interfaces import store_sizes
+from benchmarks.scale import data_sizes
+from benchmarks.table_text import Row, rewrite_table
+
+Tables = Iterator[tuple[str, list[Row]]]
+
+
+def training(iu: Path | None, work: Path) -> Tables:
+    results = step.run(list(step.CONTESTS))
+    yield "steps", step.rows(results)
+    if iu:
+        searches = EndToEnd(iu, work)
+        yield "end-to-end", searches.times({name: r["seconds"] for name, r in results.items()})
+        yield "answers", searches.answers()
+        yield "stages", searches.stages()
+
+
+def scoring(iu: Path | None, work: Path) -> Tables:
+    if iu:
+        yield "metrics", metrics.rows(iu / "annotation.json", work)
+
+
+def data(_iu: Path | None, work: Path) -> Tables:
+    yield "data-sizes", data_sizes(work)
+
+
+def store(_iu: Path | None, work: Path) -> Tables:
+    yield "store-sizes", store_sizes(work)
+
+
+PARTS: dict[str, Callable[[Path | None, Path], Tables]] = {
+    part.__name__: part for part in (training, scoring, data, store)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--iu", type=Path, help="the folder of IU X-Ray in R2Gen's layout")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--into", type=Path, default=Path(__file__).parents[1] / "docs/performance.md"
+    )
+    options = parser.parse_args()
+    if options.iu is None:
+        print("IU X-Ray was not given (make bench IU_XRAY=FOLDER): its tables are not rebuilt.")
+    elif not (options.iu / "annotation.json").is_file():
+        parser.error(f"there is no annotation.json in {options.iu}")
+    for part in options.only:
+        with tempfile.TemporaryDirectory() as work:
+            for name, rows in PARTS[part](options.iu, Path(work)):
+                rewrite_table(options.into, name, rows)
+                print(f"Rebuilt the table {name} in {options.into}.", flush=True)
+
+
+if __name__ == "__main__":
+    main()
