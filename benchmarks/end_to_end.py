@@ -1,7 +1,6 @@
 """Wall time from a pretrained base to recommended weights, measured and projected."""
 
 import math
-import os
 import shutil
 from collections import Counter
 from dataclasses import dataclass
@@ -11,13 +10,14 @@ from typing import Any
 from benchmarks.step import VALIDATION_STUDIES, Race
 from benchmarks.table_text import Row
 from benchmarks.timing import Timing, command, duration
+from search_service.execution.slots import allowed_cpus
 from search_service.home import Home
 from search_service.store import history
 from search_service.store.database import Database
 from trainer.settings import PRESETS
 
 BEST, GREEDY = "guided --blend", "greedy"
-WORKERS = len(os.sched_getaffinity(0))
+WORKERS = allowed_cpus()
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A home folder, opened: for reading alone, or with the coordinator that owns it."""
 
-import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -10,7 +9,7 @@ from search_service.coordinator import Coordinator
 from search_service.errors import ConflictError
 from search_service.estimate import estimate
 from search_service.execution.cluster import ClusterInfo
-from search_service.execution.slots import Machine, Slots
+from search_service.execution.slots import Machine, Slots, allowed_cpus
 from search_service.execution.work import requeue_interrupted
 from search_service.garbage import collect_garbage, find_garbage
 from search_service.home import Home
@@ -106,7 +105,7 @@ class Service:
     def _machines(self) -> list[Machine]:
         if cluster := self._cluster:
             return cluster.machines
-        here = Machine(self.settings.cpus or os.cpu_count() or 1, gpus=0)
+        here = Machine(self.settings.cpus or allowed_cpus(), gpus=0)
         return [] if self.settings.ray_address else [here]
 
     def _slots(self, uses_gpu: bool) -> Slots:

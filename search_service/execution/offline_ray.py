@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, cast
 from unittest import mock
 
-from search_service.execution.slots import Machine
+from search_service.execution.slots import Machine, allowed_cpus
 
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
@@ -31,6 +31,7 @@ os.environ.update(
 import ray
 from ray._private.node import Node
 from ray._private.parameter import RayParams
+from ray._private.utils import get_num_cpus
 
 __all__ = ["Node", "connect", "is_alive", "keeping_idle_actors", "machines", "ray", "running_node"]
 
@@ -52,7 +53,8 @@ def running_node(
         node_ip_address=ip,
         gcs_address=head,
         gcs_server_port=port,
-        num_cpus=cpus,
+        # Ray heeds a container's quota, but not the cores that the process is bound to.
+        num_cpus=max(1, min(int(get_num_cpus()), allowed_cpus())) if cpus is None else cpus,
         num_gpus=0 if cpus == 0 else None,
         resources={"TPU": 0},  # Counting TPUs asks a metadata host.
         object_store_memory=OBJECT_STORE_BYTES,

@@ -1,11 +1,17 @@
 """How a cluster's CPUs and GPUs divide among trials."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 if TYPE_CHECKING:
     from search_service.settings import Settings
+
+
+def allowed_cpus() -> int:
+    """Those that this process may run on. Slurm and `taskset` allow fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Machine(NamedTuple):

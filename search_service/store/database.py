@@ -17,11 +17,18 @@ from trainer.files import atomic_path
 SCHEMA_REVISION = "0001"
 MIGRATIONS = Path(__file__).with_name("migrations")
 SECONDS_TO_WAIT_FOR_A_WRITER = 60
+# An older one takes 999 values in a statement, and a round of a grid has more.
+OLDEST_SQLITE = (3, 32)
 RESERVE_BYTES = 4 * 2**20
 
 
 class Database:
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise ConflictError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and rewardtune needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python from conda or uv."
+            )
         self._path, self._reserve = path, path.with_suffix(".reserve")
         path.touch(mode=0o600)
         self._engine = create_engine(

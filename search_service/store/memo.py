@@ -28,6 +28,7 @@ def claim(db: Connection, runner: Runner, task: Task, owner: str) -> bool:
         attempt=1,
     )
     claimed = first_attempt.on_conflict_do_update(
+        index_elements=[trials.c.key],  # SQLite needs it before 3.35, as on RHEL 9.
         set_={"owner": owner, "attempt": trials.c.attempt + 1},
         where=trials.c.owner.is_(None) & ~trials.c.finished,
     )

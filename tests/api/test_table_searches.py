@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import os
 import signal
 
 import pytest
@@ -142,7 +143,10 @@ def test_a_search_keeps_its_processes_from_round_to_round(server):
 
 
 def test_two_searches_share_one_slot_and_the_memo_outlives_the_server(new_server):
-    server = new_server(cpus=1)
+    # As under Slurm, the server is bound to fewer cores than the machine has.
+    server = new_server(launcher=["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))])
+    server.wait_for_ray()
+    assert server.get("/resources")["cpus"] == 1
     requests = [{"table": peaked_table(), "strategy": name} for name in ("greedy", "grid")]
     launched = [server.post("/searches", **request) for request in requests]
     greedy, grid = (server.wait(search["id"]) for search in launched)

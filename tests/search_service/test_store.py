@@ -116,3 +116,10 @@ def test_a_backup_takes_whole_regular_files_only(tmp_path):
     with tarfile.open(fileobj=io.BytesIO(packed)) as tar:
         assert tar.getnames() == ["rewardtune.db", "models/key/weights"]
         assert tar.extractfile("models/key/weights").read() == content
+
+
+def test_an_old_sqlite_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(ConflictError, match=r"needs 3\.32 or later"):
+        Database(tmp_path / "rewardtune.db")
+    assert not any(tmp_path.iterdir())

@@ -96,6 +96,8 @@ def _timm_backbone(name: str, image_side: int, regions: int) -> Backbone:
         colour = (images.to(device) - mean) / spread
         with autocast(device, "bf16" if has_bf16(device) else "fp32"):
             maps = maps_of(colour.contiguous(memory_format=torch.channels_last))[-1]
+        if getattr(network, "output_fmt", None) == "NHWC" and not is_transformer:
+            maps = maps.permute(0, 3, 1, 2)
         return F.adaptive_avg_pool2d(maps.float(), regions).cpu()
 
     return backbone

@@ -116,7 +116,12 @@ def _dicom(stream: BinaryIO) -> tuple[Pixels, View | None]:
         raise InputError(f"it has {frames} frames, and an X-ray has one")
     if (kind := dicom.PhotometricInterpretation) not in ("MONOCHROME1", "MONOCHROME2"):
         raise InputError(f"its pixels are {kind}, and an X-ray's are MONOCHROME1 or MONOCHROME2")
-    shown = apply_voi_lut(apply_modality_lut(dicom.pixel_array, dicom), dicom).astype(np.float32)
+    values = apply_modality_lut(dicom.pixel_array, dicom)
+    if tables := dicom.get("VOILUTSequence"):
+        # pydicom keeps a table's indices in the type of its entries: in 8 bits they would wrap.
+        tables[0].LUTDescriptor[2] = 16
+        values = np.rint(values).astype(np.int32)
+    shown = apply_voi_lut(values, dicom).astype(np.float32)
     position = str(dicom.get("ViewPosition") or "")
     return -shown if kind == "MONOCHROME1" else shown, view_named(position)
 

@@ -166,7 +166,9 @@ def test_a_single_image_stands_for_both_views_and_a_single_study_for_a_split(sou
     torch.testing.assert_close(*rows.chunk(2, dim=2))
 
 
-@pytest.mark.parametrize("name", ["test_resnet.r160_in1k", "test_vit.r160_in1k"])
+@pytest.mark.parametrize(
+    "name", ["test_resnet.r160_in1k", "test_vit.r160_in1k", "mambaout_femto.in1k"]
+)
 def test_a_timm_backbone_gives_its_last_map_on_the_grid(name, monkeypatch):
     import timm
 
@@ -187,6 +189,8 @@ def test_a_timm_backbone_gives_its_last_map_on_the_grid(name, monkeypatch):
     colour = (torch.from_numpy(pixels) - mean) / spread
     if "vit" in name:
         expected = network.forward_features(colour)[0, network.num_prefix_tokens :].mean(0)
+    elif "mambaout" in name:  # Its maps have their channels last.
+        expected = network(colour)[-1][0].mean((0, 1))
     else:
         expected = network(colour)[-1][0].mean((1, 2))
     assert rows.shape == (1, 4, 2 * len(expected))

@@ -4,6 +4,7 @@ import os
 import numpy as np
 import pytest
 from PIL import Image
+from pydicom import Dataset
 
 from tests.trainer.data.made_up import Case, picture, save_dicom
 from trainer.data.images import read_xray, thumbnail
@@ -24,6 +25,14 @@ def png(pixels, mode=None, **options):
     return lambda path: (image.convert(mode) if mode else image).save(path, "PNG", **options)
 
 
+def lookup_table(first, bits):
+    """It gives back GREY for 16 * GREY + first."""
+    table = Dataset()
+    table.add_new("LUTDescriptor", "SS" if first < 0 else "US", [4096, first, bits])
+    table.add_new("LUTData", "OW", (np.arange(4096) // 16).astype("<u2").tobytes())
+    return {"VOILUTSequence": [table]}
+
+
 FORMS = {
     **{mode: png(GREY, mode) for mode in ("RGB", "RGBA", "LA", "P")},
     "16 bits": png(DEEP * 257),
@@ -37,12 +46,17 @@ FORMS = {
     "DICOM, rescaled": lambda path: save_dicom(
         path, 255 - DEEP, RescaleSlope=-2, RescaleIntercept=9
     ),
+    "DICOM, a table of 8 bits": lambda path: save_dicom(path, DEEP * 16, **lookup_table(0, 8)),
+    "DICOM, rescaled into a table": lambda path: save_dicom(
+        path, DEEP * 16, RescaleSlope=1, RescaleIntercept=50, **lookup_table(50, 12)
+    ),
     "DICOM, windowed": lambda path: save_dicom(
         path, np.where(GREY == 255, 60_000, DEEP + 100), WindowCenter=228, WindowWidth=256
     ),
 }
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("save", FORMS.values(), ids=FORMS)
 def test_the_same_picture_reads_alike_in_every_form(tmp_path, save):
     save(file := tmp_path / "no suffix")
