@@ -81,9 +81,10 @@ def _searching(server: Server, trained: str, size: tuple[int, int]) -> Timings:
     yield "Server: `show`", _repeated(partial(on_server, "show", trained))
     table = write_csv(server.home.with_name("table.csv"), made_up.score_table(*size))
     search = partial(on_server, "search", "--table", table, "--strategy")
-    for strategy in ("greedy", "guided", "grid"):
+    for strategy in ("greedy", "guided"):
         yield f"Server: `search --table`, {strategy}", search(strategy)
-    yield "Server: `search --table`, grid, memoised", search("grid")
+    for name in ("grid", "grid, memoised"):
+        yield f"Server: `search --table`, {name}", search("grid", "--max-trials", 10**6)
 
 
 def _routes(server: Server, trained: str, large: str) -> Timings:

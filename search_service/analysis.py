@@ -12,7 +12,7 @@ from search_service.strategies.stages import EXPLORING
 
 
 def analyse(db: Connection, search: Search) -> Analysis:
-    trials = history.scores_of(db, search.id)
+    trials = history.scores_of(db, search.id, "weights")
     explored = [trial for trial in trials if trial.stage in EXPLORING and not trial.collapsed]
     return Analysis(
         curve=best_so_far(trials),
@@ -26,11 +26,11 @@ def best_so_far(trials: Sequence[Row[Any]]) -> list[CurveStep]:
     curve: list[CurveStep] = []
     best = None
     trainings, alone, paid = 0, 0.0, 0.0
-    for position, trial in enumerate(trials, start=1):
-        trainings += trial.stage != "blends"
-        alone, paid = alone + trial.seconds, paid + trial.seconds_paid
-        rank = (not trial.collapsed, trial.score)
-        if improved := trial.stage in CONTENDING and (best is None or rank > best):
+    for position, (stage, score, collapsed, seconds, seconds_paid, *_) in enumerate(trials, 1):
+        trainings += stage != "blends"
+        alone, paid = alone + seconds, paid + seconds_paid
+        rank = (not collapsed, score)
+        if improved := stage in CONTENDING and (best is None or rank > best):
             best = rank
         if best and (improved or position == len(trials)):
             curve.append(
@@ -50,7 +50,8 @@ def _effects(search: Search, trials: Sequence[Row[Any]]) -> list[Effect]:
 
     free = [name for name, values in search.plan.space.items() if len(values) > 1]
     scores = np.array([trial.score for trial in trials])
-    columns = {name: np.array([trial.weights[name] for trial in trials]) for name in free}
+    weights = [trial.weights for trial in trials]
+    columns = {name: np.array([each[name] for each in weights]) for name in free}
     varied = [name for name in free if np.ptp(columns[name])]
     design = np.column_stack([np.ones(len(trials)), *(columns[name] for name in varied)])
     slopes: dict[str, float] = {}

@@ -1,11 +1,9 @@
 """The owner of a home folder: everything that starts, stops or changes work."""
 
 import shutil
-import threading
-from contextlib import suppress
 from typing import Literal
 
-from search_service.errors import ConflictError, WorkFailedError
+from search_service.errors import ConflictError
 from search_service.estimate import estimate
 from search_service.events import EventFile
 from search_service.execution.supervisor import Supervisor
@@ -36,7 +34,7 @@ class Coordinator:
         with database.write() as db:
             interrupted = requeue_interrupted(db)
         if serving:
-            threading.Thread(target=self._warm_up, daemon=True).start()
+            self.supervisor.warm_up()
             for work in interrupted:
                 self.supervisor.submit(work)
 
@@ -141,8 +139,3 @@ class Coordinator:
             searches.save_result(db, search.id, result)
             searches.requeue(db, search.id, plan)
         self.supervisor.submit(Work("search", search.id))
-
-    def _warm_up(self) -> None:
-        # If Ray cannot start, the first search that needs it tries again and reports the cause.
-        with suppress(WorkFailedError):
-            self.supervisor.cluster.ensure_started()

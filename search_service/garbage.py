@@ -40,10 +40,12 @@ def collect_garbage(home: Home, database: Database, ids: Collection[str]) -> Gar
 
 def _unneeded(home: Home, db: Connection) -> Iterator[Path]:
     trials = memo.finished_by_key(db)
-    for key in sorted(trials.keys() - searches.models_to_keep(db)):
+    # A table's trials, which may be most of all, have no folder.
+    on_disk = {folder.name for folder in home.models.glob("*")}
+    for key in sorted(trials.keys() & on_disk - searches.models_to_keep(db)):
         folder, finished = home.model(key), trials[key]
         # With a record, it is whole, and only its driver died before storing that.
-        if not finished and folder.exists() and not Record.path(folder).exists():
+        if not finished and not Record.path(folder).exists():
             yield folder
         elif finished and home.checkpoint(key).exists():
             yield home.checkpoint(key)

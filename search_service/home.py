@@ -68,9 +68,13 @@ class Home:
         """What belongs to a dataset's name, not its content: image paths, and what it left out."""
         return self.root / "imports" / fingerprint(name)
 
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
     def model(self, key: str) -> Path:
         """The folder of a base, a trial or a blend."""
-        return self.root / "models" / key
+        return self.models / key
 
     def checkpoint(self, key: str) -> Path:
         return self.model(key) / "model.safetensors"

@@ -43,40 +43,42 @@ def export_search(
     """The search with all its trials. As CSV, a row per trial."""
     with service.read() as reader:
         search = searches.get(reader.db, search_id)
-        trials = history.trials_of(reader.db, search_id)
-    if file_format == "csv":
-        return _csv(trial.model_dump(exclude={"revision"}) for trial in trials)
-    return SearchExport(search=search, trials=trials)
+        trials = history.each_trial(reader.db, search_id)
+        if file_format == "csv":
+            return _csv(trial.model_dump(exclude={"revision"}) for trial in trials)
+        return SearchExport(search=search, trials=list(trials))
 
 
 def _csv(documents: Iterable[Mapping[str, Any]]) -> Response:
-    rows = [_flat(document) for document in documents]
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    # A row keeps only its values, under one of the few layouts that the rows have.
+    layouts: dict[tuple[str, ...], tuple[str, ...]] = {}
+    rows, filled = [], set[str]()
+    for row in map(_flat, documents):
+        rows.append((layouts.setdefault(tuple(row), tuple(row)), tuple(row.values())))
+        filled.update(column for column, value in row.items() if value is not None)
+    columns = list(dict.fromkeys(column for layout in layouts for column in layout))
     # Where a row lacks a whole group, such as `validation`, the group's own columns stay empty.
     groups = {column[:i] for column in columns for i, sign in enumerate(column) if sign == "."}
     # A user's weight may be named `a` beside one named `a.b`.
-    groups -= {column for row in rows for column, value in row.items() if value is not None}
-    columns = [column for column in columns if column not in groups]
+    columns = [column for column in columns if column not in groups or column in filled]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(columns)
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
+    writer.writerows(map(dict(zip(*row, strict=True)).get, columns) for row in rows)
     # The byte-order mark is what tells Excel that the file is UTF-8.
     return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
 
-def _flat(document: Mapping[str, Any]) -> dict[str, object]:
+def _flat(document: Mapping[str, Any], prefix: str = "") -> dict[str, object]:
     row: dict[str, object] = {}
     for name, value in document.items():
         if isinstance(value, dict):
-            row.update(_flat({f"{name}.{member}": inner for member, inner in value.items()}))
+            row |= _flat(value, f"{prefix}{name}.")
         else:
-            row[name] = value
+            row[prefix + name] = _inert(value) if isinstance(value, str) else value
     return row
 
 
-def _inert(value: object) -> object:
+def _inert(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"
-    return value
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

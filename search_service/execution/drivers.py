@@ -12,7 +12,7 @@ from search_service.execution.messages import Assignment, Crashed, Done, NeedClu
 from search_service.home import Home
 from search_service.settings import Settings
 
-# Then the spare driver ends, and with it its workers and the memory that they hold.
+# Then a new driver replaces the spare one, whose workers end and give back their memory.
 SPARE_SECONDS = 120
 
 
@@ -26,12 +26,18 @@ class Drivers:
         self._connected: set[Child] = set()
         self._spare: Child | None = None
         self._expiry: threading.Timer | None = None
+        self._closed = False
+
+    def prepare_spare(self) -> None:
+        """A new driver holds no worker, so it can wait for ever, and a search starts at once."""
+        with self._lock, suppress(OSError):
+            if self._spare is None and not self._closed:
+                self._spare = self._new_driver()
 
     def assign(self, search_id: str, log: Path) -> Child:
         driver = self._swap_spare(None)
         if driver is None or not driver.alive:
-            module, root = "search_service.execution.driver", str(self._home.root)
-            driver = Child(module, root, log=log, env=self.cluster.credentials)
+            driver = self._new_driver()
         with suppress(OSError):  # If it has just died, `follow` will tell.
             driver.link.send(Assignment(search_id, self._settings, log))
         return driver
@@ -58,15 +64,24 @@ class Drivers:
             replaced.wait()
 
     def close(self) -> None:
+        self._closed = True
         self.keep_spare(None)
         self.cluster.close()
+
+    def _new_driver(self) -> Child:
+        module, root = "search_service.execution.driver", str(self._home.root)
+        return Child(module, root, log=self._home.log("driver"), env=self.cluster.credentials)
+
+    def _renew_spare(self) -> None:
+        self.keep_spare(None)
+        self.prepare_spare()
 
     def _swap_spare(self, driver: Child | None) -> Child | None:
         with self._lock:
             if self._expiry:
                 self._expiry.cancel()
             if driver:
-                self._expiry = threading.Timer(SPARE_SECONDS, self.keep_spare, [None])
+                self._expiry = threading.Timer(SPARE_SECONDS, self._renew_spare)
                 self._expiry.daemon = True
                 self._expiry.start()
             spare, self._spare = self._spare, driver

@@ -143,16 +143,17 @@ class SearchRun:
         )
         changed = [self.ledger.trials[key] for key in self._wanted]
         with self.database.write() as db:
-            self._reuse(db, list(self._wanted))
+            self._reuse(db)
             self.ledger.save(db, changed)
             history.save_round(db, self.ledger.search_id, self._round)
 
-    def _reuse(self, db: Connection, keys: Sequence[str]) -> bool:
-        found = memo.look_up(db, self._runner, keys)
+    def _reuse(self, db: Connection) -> list[Trial]:
+        """Settle the wanted trials that the memo has by now."""
+        found = memo.look_up(db, self._runner, list(self._wanted))
         for key, outcome in found.items():
             self.ledger.settle(self.ledger.trials[key], outcome, trained=False, evaluated=False)
             del self._wanted[key]
-        return bool(found)
+        return [self.ledger.trials[key] for key in found]
 
     def _job_size(self, slots: int) -> int:
         """Jobs shrink as a round runs out, so that no worker idles while another has a batch."""
@@ -160,15 +161,12 @@ class SearchRun:
 
     def _take_tasks(self, db: Connection, most: int) -> list[Task]:
         tasks: list[Task] = []
-        changed = []
+        changed = self._reuse(db)
         last_affordable = self._last_affordable()
         for key, task in list(self._wanted.items()):
             if len(tasks) == most:
                 break
             trial = self.ledger.trials[key]
-            if self._reuse(db, [key]):
-                changed.append(trial)
-                continue
             if trial.number > last_affordable:
                 trial.status = "skipped"
             else:

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from search_service.errors import ConflictError, DiskFullError
+from search_service.errors import ConflictError, DiskFullError, WorkFailedError
 from search_service.events import log_event
 from search_service.execution.child import Child
 from search_service.execution.drivers import Drivers
@@ -32,6 +32,17 @@ class Supervisor:
         self._running: dict[Work, Child] = {}
         self._deaths: dict[Work, list[int]] = {}
         """For each death of the work's process, how many trials had been settled by then."""
+
+    def warm_up(self) -> None:
+        """Start a driver and Ray, and wait for neither."""
+
+        def start_ray() -> None:
+            # If it cannot start, the first search that needs it tries again and gives the cause.
+            with suppress(WorkFailedError):
+                self.cluster.ensure_started()
+
+        self._drivers.prepare_spare()
+        threading.Thread(target=start_ray, daemon=True).start()
 
     def refuse_a_full_queue(self) -> None:
         with self.lock:

@@ -1,7 +1,7 @@
 """What each search asked for: its trials in order, and its rounds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
@@ -37,9 +37,15 @@ def trials_of(db: Connection, search_id: str, status: TrialStatus | None = None)
     return sorted(map(_trial, db.execute(query)), key=lambda trial: trial.number)
 
 
-def scores_of(db: Connection, search_id: str) -> Sequence[Row[Any]]:
-    """The finished trials in order, with only the columns that curves and effects need."""
-    names = ("stage", "weights", "score", "collapsed", "seconds", "seconds_paid")
+def each_trial(db: Connection, search_id: str) -> Iterator[Trial]:
+    """In order, one at a time."""
+    query = select(search_trials).filter_by(search=search_id).order_by(search_trials.c.number)
+    return map(_trial, db.execute(query))
+
+
+def scores_of(db: Connection, search_id: str, *more: str) -> Sequence[Row[Any]]:
+    """The finished trials in order, with only the columns that curves need, and then `more`."""
+    names = ("stage", "score", "collapsed", "seconds", "seconds_paid", *more)
     query = select(*(search_trials.c[name] for name in names))
     finished = query.filter_by(search=search_id, status="finished")
     return db.execute(finished.order_by(search_trials.c.number)).all()

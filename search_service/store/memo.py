@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, Select, func, select, update
+from sqlalchemy import Connection, Row, Select, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from search_service.runners.base import Measurement, Outcome, Runner, Task
@@ -15,24 +15,20 @@ from trainer.results import Evaluation, Split, TrainingSummary
 
 _TRAINING_SUMMARY = TypeAdapter(TrainingSummary)
 
+# Built once: building a statement costs ten times what running it does.
+_CLAIM = insert(trials).on_conflict_do_update(
+    index_elements=[trials.c.key],  # SQLite needs it before 3.35, as on RHEL 9.
+    set_={"owner": insert(trials).excluded.owner, "attempt": trials.c.attempt + 1},
+    where=trials.c.owner.is_(None) & ~trials.c.finished,
+)
+_FINISH = update(trials).where(trials.c.key == bindparam("trial"), ~trials.c.finished)
+_SAVE_MEASUREMENT = insert(evaluations).on_conflict_do_nothing()
+
 
 def claim(db: Connection, runner: Runner, task: Task, owner: str) -> bool:
     """Take the sole right to run a trial, unless it is finished or another search holds it."""
-    first_attempt = insert(trials).values(
-        key=task.key,
-        runner=runner.id,
-        weights=task.weights,
-        seed=task.seed,
-        finished=False,
-        owner=owner,
-        attempt=1,
-    )
-    claimed = first_attempt.on_conflict_do_update(
-        index_elements=[trials.c.key],  # SQLite needs it before 3.35, as on RHEL 9.
-        set_={"owner": owner, "attempt": trials.c.attempt + 1},
-        where=trials.c.owner.is_(None) & ~trials.c.finished,
-    )
-    return db.execute(claimed).rowcount == 1
+    first_attempt = {"runner": runner.id, "finished": False, "owner": owner, "attempt": 1}
+    return db.execute(_CLAIM, vars(task) | first_attempt).rowcount == 1
 
 
 def release(db: Connection, owner: str, keys: Sequence[str] | None = None) -> None:
@@ -43,11 +39,8 @@ def release(db: Connection, owner: str, keys: Sequence[str] | None = None) -> No
 
 def finish(db: Connection, runner: Runner, key: str, outcome: Outcome) -> None:
     summary = outcome.summary and asdict(outcome.summary)
-    db.execute(
-        update(trials)
-        .filter_by(key=key, finished=False)
-        .values(finished=True, owner=None, seconds=outcome.seconds, summary=summary)
-    )
+    ended = {"finished": True, "owner": None, "seconds": outcome.seconds, "summary": summary}
+    db.execute(_FINISH, {"trial": key} | ended)
     save_measurement(db, key, runner.method, "val", outcome.validation)
 
 
@@ -92,16 +85,16 @@ def training_summary(db: Connection, key: str) -> TrainingSummary | None:
 def save_measurement(
     db: Connection, model: str, method: str, split: Split, measurement: Measurement
 ) -> None:
-    row = insert(evaluations).values(
-        model=model,
-        method=method,
-        split=split,
-        score=measurement.score,
-        metrics=measurement.evaluation and asdict(measurement.evaluation),
-        reported=measurement.reported,
-        seconds=measurement.seconds,
-    )
-    db.execute(row.on_conflict_do_nothing())
+    row = {
+        "model": model,
+        "method": method,
+        "split": split,
+        "score": measurement.score,
+        "metrics": measurement.evaluation and asdict(measurement.evaluation),
+        "reported": measurement.reported,
+        "seconds": measurement.seconds,
+    }
+    db.execute(_SAVE_MEASUREMENT, row)
 
 
 def find_measurement(db: Connection, model: str, method: str, split: Split) -> Measurement | None:
