@@ -5,7 +5,7 @@ The defaults are the `small` preset, but for its beam. `docs/training.md` explai
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
@@ -165,32 +165,48 @@ class Preset:
     pretraining: PretrainSettings
     recipe: Recipe
     decoding: Decoding
-    for_transformers: Mapping[str, Any] = field(
-        default_factory=lambda: {
-            "encoder_blocks": 2,
-            "decoder_blocks": 2,
-            "batch_size": 32,
-            "learning_rate": 3e-3,
-            "warmup_steps": 60,
-            "dropout": 0.1,
-            "channel_dropout": 0.5,
-            "weight_decay": 0.5,
-        }
-    )
-    """Where their pretraining differs."""
+    for_models: Mapping[Architecture, Mapping[str, Any]]
+    """Where a model's pretraining differs."""
 
     def pretraining_of(self, model: Architecture) -> PretrainSettings:
-        changes = self.for_transformers if model in TRANSFORMERS else {}
-        return replace(self.pretraining, model=model, **changes)
+        return replace(self.pretraining, model=model, **self.for_models.get(model, {}))
 
+
+def _for(models: Iterable[Architecture], **changes: Any) -> dict[Architecture, dict[str, Any]]:
+    return dict.fromkeys(models, changes)
+
+
+# Chosen by validation loss on IU X-Ray: see `docs/models.md`.
+_AT_SMALL_WIDTH = _for(
+    TRANSFORMERS,
+    encoder_blocks=2,
+    decoder_blocks=2,
+    batch_size=32,
+    learning_rate=3e-3,
+    warmup_steps=60,
+    dropout=0.1,
+    channel_dropout=0.5,
+    weight_decay=0.5,
+) | _for(
+    ("att2in", "no-attention", "top-down"),
+    batch_size=16,
+    learning_rate=5e-3,
+    warmup_steps=600,
+    dropout=0.1,
+    channel_dropout=0.4,
+    weight_decay=0.1,
+)
 
 PRESETS: dict[str, Preset] = {
-    "small": Preset(DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3)),
+    "small": Preset(
+        DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3), _AT_SMALL_WIDTH
+    ),
     "medium": Preset(
         DataSettings(backbone="timm/densenet121.tv_in1k"),
         PretrainSettings(epochs=20, channel_dropout=0.4, weight_decay=0.5),
         Recipe(steps=128, image_contrast=0.5, train_encoder=True, channel_dropout=0.4),
         Decoding(beam=3),
+        _AT_SMALL_WIDTH,
     ),
     "paper": Preset(
         DataSettings(backbone="timm/resnet101.tv_in1k", regions=14, min_word_count=5),
@@ -224,13 +240,9 @@ PRESETS: dict[str, Preset] = {
             checkpoints=60,
         ),
         Decoding(beam=2),
-        {
-            "width": 512,
-            "encoder_blocks": 3,
-            "decoder_blocks": 3,
-            "batch_size": 16,
-            "dropout": 0.1,
-        },
+        _for(
+            TRANSFORMERS, width=512, encoder_blocks=3, decoder_blocks=3, batch_size=16, dropout=0.1
+        ),
     ),
     "demo": Preset(
         DataSettings(backbone="patches", regions=1, min_word_count=1),
@@ -247,6 +259,6 @@ PRESETS: dict[str, Preset] = {
         ),
         Recipe(steps=16, batch_size=16, samples=5, temperature=1.0, learning_rate=1e-3),
         Decoding(),
-        {"encoder_blocks": 2, "batch_size": 16, "learning_rate": 3e-3, "dropout": 0.1},
+        _for(TRANSFORMERS, encoder_blocks=2, batch_size=16, learning_rate=3e-3, dropout=0.1),
     ),
 }

@@ -24,7 +24,6 @@ TINY = replace(
 
 def test_one_command_trains_what_is_missing_and_rewrites_the_tables(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "SMALL", TINY)
-    monkeypatch.setattr(tables, "EPOCHS", 1)
     space = Space({"bleu1": (1, 2), "cider": (1, 2)}, scale_free=True)
     monkeypatch.setattr(tables, "SEARCH_SPACE", space)
     draw_phantoms(tmp_path / "source", studies=100)
@@ -51,7 +50,8 @@ def test_one_command_trains_what_is_missing_and_rewrites_the_tables(tmp_path, mo
     for work in ("build_dataset", "pretrain", "train_trial", "evaluate"):
         monkeypatch.delattr(experiments, work)
     assert run() == text
-    monkeypatch.setattr(tables, "EPOCHS", 2)
+    longer = replace(TINY, pretraining=replace(TINY.pretraining, epochs=2))
+    monkeypatch.setattr(tables, "SMALL", longer)
     with pytest.raises(NameError, match="pretrain"):
         run()
 
