@@ -7,6 +7,7 @@ come from it stay as they are.
 """
 
 import argparse
+import re
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,6 +17,7 @@ from benchmarks.end_to_end import EndToEnd
 from benchmarks.interfaces import store_sizes
 from benchmarks.scale import data_sizes
 from benchmarks.table_text import Row, rewrite_table
+from search_service.execution.slots import allowed_cpus
 
 Tables = Iterator[tuple[str, list[Row]]]
 
@@ -48,6 +50,14 @@ PARTS: dict[str, Callable[[Path | None, Path], Tables]] = {
 }
 
 
+def machine() -> str:
+    """Each table names its own, since `--only` may rebuild it on another."""
+    [processor, *_] = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [
+        "CPU"
+    ]
+    return f"{processor}, {allowed_cpus()} cores, {step.PRECISIONS[-1]}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--iu", type=Path, help="the folder of IU X-Ray in R2Gen's layout")
@@ -63,7 +73,7 @@ def main() -> None:
     for part in options.only:
         with tempfile.TemporaryDirectory() as work:
             for name, rows in PARTS[part](options.iu, Path(work)):
-                rewrite_table(options.into, name, rows)
+                rewrite_table(options.into, name, rows, corner=machine())
                 print(f"Rebuilt the table {name} in {options.into}.", flush=True)
 
 

@@ -53,9 +53,10 @@ def always_normal_row(evaluation: Evaluation) -> Row:
     }
 
 
-def markdown(rows: Sequence[Row]) -> str:
+def markdown(rows: Sequence[Row], corner: str = "") -> str:
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    lines = [columns, ["---"] * len(columns), *([row.get(c, "") for c in columns] for row in rows)]
+    lines = [[column or corner for column in columns], ["---"] * len(columns)]
+    lines += [[row.get(column, "") for column in columns] for row in rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -68,8 +69,8 @@ def with_table(document: str, name: str, table: str) -> str:
     return block.sub(lambda _: f"{start}\n\n{table}\n\n{end}", document)
 
 
-def rewrite_table(file: Path, name: str, rows: Sequence[Row]) -> None:
-    document = with_table(file.read_text("utf-8"), name, markdown(rows))
+def rewrite_table(file: Path, name: str, rows: Sequence[Row], corner: str = "") -> None:
+    document = with_table(file.read_text("utf-8"), name, markdown(rows, corner))
     with atomic_path(file) as partial:
         partial.write_text(document, "utf-8")
 
