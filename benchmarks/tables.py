@@ -41,8 +41,8 @@ from trainer.settings import (
 )
 
 SMALL = PRESETS["small"]
-BART_STEPS = 516
-"""Four epochs. With the concept stage, that is about an hour of one core without bf16."""
+BART_STEPS = 387
+"""Three epochs. With the concept stage, that is about an hour of one core without bf16."""
 # The search has a seed of its own, so that its winner is not reported on the luck that chose it.
 SEARCH_SEED = 0
 EQUAL: Weights = dict.fromkeys(METRICS, 1)
