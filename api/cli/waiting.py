@@ -34,15 +34,16 @@ def require_finished(work: WorkT) -> WorkT:
 def wait_with_progress(client: Client, work: WorkT) -> WorkT:
     console = Console(stderr=True)
     spinner = console.status("")
-    logged = time.monotonic() - SECONDS_BETWEEN_LOG_LINES
+    logged, last_line = time.monotonic() - SECONDS_BETWEEN_LOG_LINES, ""
 
     def report(present: WorkT) -> None:
-        nonlocal logged
+        nonlocal logged, last_line
         line = f"{_title(present)}: {_progress(present)}"
         spinner.update(Text(line))
-        if not console.is_terminal and time.monotonic() - logged >= SECONDS_BETWEEN_LOG_LINES:
+        is_due = time.monotonic() - logged >= SECONDS_BETWEEN_LOG_LINES and line != last_line
+        if is_due and not console.is_terminal:
             print(line, file=sys.stderr)
-            logged = time.monotonic()
+            logged, last_line = time.monotonic(), line
 
     try:
         with spinner:

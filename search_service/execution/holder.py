@@ -1,6 +1,7 @@
 """The process that holds one Ray node, so that the server never imports Ray."""
 
 import os
+import shutil
 import signal
 import socket
 import tempfile
@@ -22,6 +23,9 @@ SECONDS_TO_REACH_THE_HEAD = 60
 
 
 def _hold(spec: NodeSpec, parent: Connection, dismissed: threading.Event) -> None:
+    # Without it Ray starts, and then waits minutes for each worker.
+    if not shutil.which("bash"):
+        raise WorkFailedError("It starts its workers with bash, which is not on the PATH.")
     ip = _ip_towards(spec.head, dismissed) if spec.head else socket.gethostbyname(spec.host)
     # Not in the home folder: the paths of Ray's sockets may have only about 100 characters.
     # Ray opens its folder to all users, so that lies within a private one.

@@ -13,6 +13,7 @@ from tests.support.tables import peaked_table, spelled, write_csv
 def output(*arguments, **options):
     done = run(*arguments, "--json", **options)
     assert done.returncode == 0, done.stderr
+    assert "warnings.warn" not in done.stderr
     return json.loads(done.stdout)
 
 
@@ -145,3 +146,11 @@ def test_neither_the_server_nor_help_loads_torch_or_numba():
 
     assert not loaded_by("api.cli.main") & {"torch", "numba", "pydantic", "sqlalchemy"}
     assert not loaded_by("api.http.server") & {"torch", "numba", "ray", "numpy"}
+
+
+def test_a_path_without_bash_is_named_at_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    table = write_csv(tmp_path / "table.csv", peaked_table())
+    done = run(tmp_path / "home", "search", "--table", table)
+    assert done.returncode == 1
+    assert "bash, which is not on the PATH" in done.stderr
