@@ -21,7 +21,7 @@ def analyse(db: Connection, search: Search) -> Analysis:
     )
 
 
-def best_so_far(trials: Sequence[Row[Any]]) -> list[CurveStep]:
+def best_so_far(trials: Sequence[Sequence[Any]]) -> list[CurveStep]:
     """`trials` counts trainings, paid or reused. Blends add time, and never set the best."""
     curve: list[CurveStep] = []
     best = None
