@@ -9,7 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from trainer.errors import InputError
-from trainer.metrics.meteor.normalise import normalise_candidate, normalise_reference
+from trainer.metrics.meteor.normalise import (
+    needs_neighbours,
+    normalise_candidate,
+    normalise_reference,
+)
 from trainer.metrics.meteor.score import meteor, meteor_counts
 from trainer.metrics.meteor.tables import MatchTables
 from trainer.metrics.names import METRICS
@@ -80,8 +84,14 @@ class Engine:
         def split(texts: Sequence[str], normalise: Callable[[str], list[str]]) -> _Splits:
             lines = [one_line(text) for text in texts]
             on_spaces = Ragged.of((line.split(" ") for line in lines), ids)
-            on_whitespace = Ragged.of([word.split() for word in ids], ids).join(on_spaces)
-            return _Splits(on_whitespace, on_spaces, Ragged.of(map(normalise, lines), meteor_ids))
+            words = list(ids)
+            on_whitespace = Ragged.of([word.split() for word in words], ids).join(on_spaces)
+            # METEOR's rules run once a word, and on a whole line only where its words interact.
+            interacts = np.array([not word or needs_neighbours(word) for word in words], bool)
+            whole = on_spaces.rows_with(interacts)
+            by_word = Ragged.of(map(normalise, words), meteor_ids).join(on_spaces)
+            by_line = Ragged.of((normalise(lines[row]) for row in whole), meteor_ids)
+            return _Splits(on_whitespace, on_spaces, by_word.replacing(whole, by_line))
 
         self._pieces = split(pieces, normalise_candidate)
         self._references = split(references, normalise_reference)

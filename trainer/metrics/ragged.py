@@ -39,6 +39,23 @@ class Ragged(NamedTuple):
         positions = np.repeat(firsts - starts[:-1], lengths) + np.arange(starts[-1])
         return Ragged(self.values[positions], starts[groups.starts])
 
+    def rows_with(self, marked: NDArray[np.bool_]) -> Ints:
+        """The rows that hold a value v for which `marked[v]`."""
+        positions = np.flatnonzero(marked[self.values])
+        return np.unique(np.searchsorted(self.starts, positions, side="right") - 1)
+
+    def replacing(self, rows: Ints, others: "Ragged") -> "Ragged":
+        """This table, with the rows of `others` in place of `rows`."""
+        if not len(rows):
+            return self
+        both = Ragged(
+            np.concatenate([self.values, others.values]),
+            np.concatenate([self.starts, others.starts[1:] + len(self.values)]),
+        )
+        chosen = np.arange(len(self.lengths))
+        chosen[rows] = len(chosen) + np.arange(len(rows))
+        return both.join(Ragged(chosen, np.arange(len(chosen) + 1)))
+
 
 def starts_of(lengths: Ints) -> Ints:
     return np.concatenate(([0], np.cumsum(lengths)), dtype=np.int64)

@@ -50,9 +50,7 @@ class Scorer:
         reports = self._reports(tokens, lengths, reference_ids)
         measures = self._engine.measure(reference_ids.astype(np.int64), reports)
         # METEOR cannot split a word such as "etc." without its neighbours: go through the text.
-        positions = np.flatnonzero(self._needs_neighbours[reports.values])
-        if len(positions):
-            rows = np.unique(np.searchsorted(reports.starts, positions, side="right") - 1)
+        if len(rows := reports.rows_with(self._needs_neighbours)):
             measures.meteor_counts[rows] = measure_texts(
                 [self._references[reference] for reference in reference_ids[rows]],
                 [" ".join(self._words[i] for i in tokens[row, : lengths[row]]) for row in rows],

@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from trainer.errors import InputError
 from trainer.metrics.engine import MAX_TOKENS
+from trainer.metrics.meteor.normalise import needs_neighbours, normalise_reference
 from trainer.metrics.text import score_texts
 
 
@@ -73,3 +76,10 @@ def test_texts_leave_nothing_in_the_cache(user_cache):
     before = set(user_cache.iterdir())
     score_texts(["private"], ["words"])
     assert set(user_cache.iterdir()) == before
+
+
+@given(st.lists(st.text("aB1s.,-'`\u2019\u201c\u2013\xa0\u03a3(", min_size=1, max_size=3)))
+def test_words_that_need_no_neighbours_split_alone_as_in_a_line(words):
+    words = [word for word in words if not needs_neighbours(word)]
+    alone = [token for word in words for token in normalise_reference(word)]
+    assert normalise_reference(" ".join(words)) == alone
