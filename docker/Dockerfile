@@ -9,7 +9,7 @@ RUN python -m venv /opt/rewardtune \
     && pip install ${TORCH_INDEX:+--index-url "$TORCH_INDEX"} torch torchvision
 
 WORKDIR /source
-COPY pyproject.toml README.md ./
+COPY pyproject.toml README.md LICENSE NOTICE ./
 COPY api api
 COPY search_service search_service
 COPY trainer trainer
