@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +76,7 @@ def _best_constant_report(dataset: Dataset, on_progress: OnProgress) -> Constant
     validation = dataset.splits["val"]
     order = np.random.default_rng(0).permutation(len(validation))
     candidates = [report for report, _ in Counter(dataset.splits["train"].reports).most_common()]
+    _ = validation.scorer  # Built once, before the threads want it.
 
     def repeated(report: str, studies: int) -> Tokens:
         return np.repeat(dataset.tokens([report]), studies, axis=0)
@@ -83,7 +86,11 @@ def _best_constant_report(dataset: Dataset, on_progress: OnProgress) -> Constant
 
     for number, (entrants, studies) in enumerate(_CONSTANT_ROUNDS):
         on_progress(Progress("constant report", number, len(_CONSTANT_ROUNDS)))
-        scores = {report: score(report, order[:studies]) for report in candidates[:entrants]}
+        entered = candidates[:entrants]
+        # METEOR's work grows with the square of a report's length, but it releases the GIL.
+        with ThreadPoolExecutor() as threads:
+            found = threads.map(partial(score, studies=order[:studies]), entered)
+            scores = dict(zip(entered, found, strict=True))
         candidates = sorted(scores, key=scores.__getitem__, reverse=True)
 
     def evaluation(split: Split) -> Evaluation:
