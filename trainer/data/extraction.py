@@ -17,7 +17,7 @@ from trainer.data.features import Features, Statistics, raw_features, standardis
 from trainer.data.screening import STUDIES_PER_PART, Candidates, Kept, Outcome, Seen
 from trainer.data.studies import FEATURES_FILE, INDEX_FILE, STATISTICS_FILE
 from trainer.errors import InputError
-from trainer.files import atomic_path, write_json
+from trainer.files import atomic_path, sync_file, write_json
 from trainer.results import OnProgress, Progress
 
 # Keeps a channel that barely varies in training from being blown up.
@@ -61,6 +61,7 @@ class Extraction:
         if not statistics_file.exists():  # It is written before any part is deleted.
             shape = len(kept), *np.load(self._raw(min(rows_of))).shape[1:]
             np.lib.format.open_memmap(file, "w+", np.float16, shape)
+            sync_file(file)
             with atomic_path(statistics_file) as partial:
                 np.save(partial, self._statistics(rows_of, sum(k.split == "train" for k in kept)))
 
@@ -76,6 +77,7 @@ class Extraction:
                         stream.seek(start + row * study.nbytes)
                         stream.write(study.tobytes())
                     stream.flush()
+                    sync_file(file)
                     raw.unlink()
 
     def finish(self) -> None:
