@@ -106,7 +106,9 @@ def _dicom(stream: BinaryIO) -> tuple[Pixels, View | None]:
         import pydicom
         from pydicom.pixels.processing import apply_modality_lut, apply_voi_lut
     except ImportError:
-        raise InputError("DICOM needs `pip install 'rewardtune[dicom]'`") from None
+        raise InputError(
+            "DICOM needs pydicom: run `pip install '.[dicom]'` in rewardtune's source folder"
+        ) from None
 
     dicom = pydicom.dcmread(stream, defer_size=_DICOM_DEFERRED_BYTES)
     if "Rows" not in dicom:

@@ -19,7 +19,8 @@ try:
     from transformers import BartConfig, BartForConditionalGeneration, GenerationConfig
 except ImportError as error:
     raise InputError(
-        f"the progressive model needs {error.name}: pip install 'rewardtune[progressive]'"
+        f"the progressive model needs {error.name}: "
+        "run `pip install '.[progressive]'` in rewardtune's source folder"
     ) from error
 
 # No pickle and no code is fetched.

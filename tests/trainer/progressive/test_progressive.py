@@ -261,7 +261,7 @@ def test_without_the_extra_only_progressive_is_refused(dataset, progressive, tmp
     for module in ("network", "second_stage", "finetuning"):
         monkeypatch.delitem(sys.modules, f"trainer.progressive.{module}")
     monkeypatch.setitem(sys.modules, "transformers", None)
-    message = r"needs transformers: pip install 'rewardtune\[progressive\]'"
+    message = r"needs transformers: run `pip install '\.\[progressive\]'`"
     with pytest.raises(InputError, match=message):
         pretrain(dataset.folder, BRIEF, tmp_path, ignore)
     with pytest.raises(InputError, match=message):
