@@ -6,7 +6,7 @@ Import `ray` from here, and `ray.tune` only after that: the settings below must 
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 from unittest import mock
@@ -97,8 +97,10 @@ def connect(address: str, folder: Path) -> Node:
     return cast(Node, ray._private.worker._global_node)
 
 
-def keeping_idle_actors() -> AbstractContextManager[object]:
-    """Tune would end all idle actors but one after each round, and a new one takes 2 s to start."""
+@contextmanager
+def keeping_idle_actors() -> Iterator[None]:
+    """Tune would end idle actors and those still starting, and a new one takes 2 s to start."""
+    from ray.tune.execution.tune_controller import TuneController
     from ray.tune.utils.object_cache import _ObjectCache
 
     class UnboundedCache(_ObjectCache):
@@ -106,4 +108,14 @@ def keeping_idle_actors() -> AbstractContextManager[object]:
             self.increase_max(key)
             return bool(super().cache_object(key, obj))
 
-    return mock.patch("ray.tune.execution.tune_controller._ObjectCache", UnboundedCache)
+    reuse = TuneController._maybe_reuse_cached_actor
+
+    def reuse_unless_it_has_one(controller: TuneController, trial: Any) -> bool:
+        """Else short trials end each new actor before it has started, and run one at a time."""
+        return trial not in controller._trial_to_actor and reuse(controller, trial)
+
+    with (
+        mock.patch("ray.tune.execution.tune_controller._ObjectCache", UnboundedCache),
+        mock.patch.object(TuneController, "_maybe_reuse_cached_actor", reuse_unless_it_has_one),
+    ):
+        yield
