@@ -13,7 +13,8 @@ from search_service.strategies.stages import EXPLORING
 
 def analyse(db: Connection, search: Search) -> Analysis:
     trials = history.scores_of(db, search.id, "weights")
-    explored = [trial for trial in trials if trial.stage in EXPLORING and not trial.collapsed]
+    scored = (trial for trial in trials if trial.score is not None and not trial.collapsed)
+    explored = [trial for trial in scored if trial.stage in EXPLORING]
     return Analysis(
         curve=best_so_far(trials),
         effects=_effects(search, explored) if explored else [],
@@ -22,15 +23,20 @@ def analyse(db: Connection, search: Search) -> Analysis:
 
 
 def best_so_far(trials: Sequence[Sequence[Any]]) -> list[CurveStep]:
-    """`trials` counts trainings, paid or reused. Blends add time, and never set the best."""
+    """A step counts trainings, paid or reused. Blends and failures add only time.
+
+    Confirmations are left out: they test the answer, and have no part in finding it.
+    """
+    trials = [trial for trial in trials if trial[0] != "confirmation"]
     curve: list[CurveStep] = []
     best = None
     trainings, alone, paid = 0, 0.0, 0.0
     for position, (stage, score, collapsed, seconds, seconds_paid, *_) in enumerate(trials, 1):
-        trainings += stage != "blends"
+        trainings += stage != "blends" and score is not None
         alone, paid = alone + seconds, paid + seconds_paid
         rank = (not collapsed, score)
-        if improved := stage in CONTENDING and (best is None or rank > best):
+        contends = stage in CONTENDING and score is not None
+        if improved := contends and (best is None or rank > best):
             best = rank
         if best and (improved or position == len(trials)):
             curve.append(

@@ -1,23 +1,29 @@
 """The owner of a home folder: everything that starts, stops or changes work."""
 
 import shutil
+from contextlib import suppress
 from typing import Literal
 
-from search_service.errors import ConflictError
-from search_service.estimate import estimate
+from sqlalchemy import Connection
+
+from search_service.errors import ConflictError, DiskFullError
+from search_service.estimate import estimate, trial_bounds
 from search_service.events import EventFile
+from search_service.execution.ledger import charge_interrupted
+from search_service.execution.meters import Meter
 from search_service.execution.supervisor import Supervisor
 from search_service.execution.work import Work, requeue_interrupted
 from search_service.home import Home
 from search_service.importing import plan_dataset
 from search_service.planning import earlier_observations, plan_base, plan_search
+from search_service.runners.registry import refuse_changed_code
 from search_service.schemas.assets import Asset, DatasetRequest
 from search_service.schemas.requests import BaseRequest, Budget, SearchRequest
 from search_service.schemas.searches import Cost, Plan, Result, Search
 from search_service.settings import Settings
 from search_service.store import assets, history, searches
 from search_service.store.database import Database
-from search_service.strategies.stages import EXPLORING
+from search_service.strategies.stages import EXPLORING, space_of
 from trainer.errors import InputError
 from trainer.reach import ANYWHERE, Reach
 
@@ -29,10 +35,11 @@ class Coordinator:
         self._home, self._database, self._serving = home, database, serving
         self._settings, self._events = settings, EventFile(home.events)
         self.supervisor = Supervisor(home, database, settings)
-        shutil.rmtree(home.scratch, ignore_errors=True)
-        home.scratch.mkdir(exist_ok=True)
         with database.write() as db:
             interrupted = requeue_interrupted(db)
+            self._charge_all_interrupted(db)
+        shutil.rmtree(home.scratch, ignore_errors=True)
+        home.scratch.mkdir(exist_ok=True)
         if serving:
             self.supervisor.warm_up()
             for work in interrupted:
@@ -40,6 +47,9 @@ class Coordinator:
 
     def close(self) -> None:
         self.supervisor.close("queued" if self._serving else "cancelled")
+        # On a full disk, the next coordinator finds the work interrupted.
+        with suppress(DiskFullError), self._database.write() as db:
+            self._charge_all_interrupted(db)
         self._home.server_url.unlink(missing_ok=True)
         self._events.detach()
         self._ownership.release()
@@ -56,7 +66,10 @@ class Coordinator:
         with self._database.read() as db:
             planned = plan_search(db, request, self._settings)
             earlier = earlier_observations(db, self._home, planned.plan)
-        result = self._empty_result(planned.plan)
+        self._refuse_if_too_large(planned.plan)
+        fewest, most = trial_bounds(planned.plan)
+        cost = Cost(grid_size=space_of(planned.plan).size)
+        result = Result(cost=cost, fewest_trials=fewest, most_trials=most)
         if planned.table:
             planned.table.save(self._home)
         with self.supervisor.lock:
@@ -68,10 +81,15 @@ class Coordinator:
 
     def cancel(self, work: Work) -> None:
         """Work that has already ended stays as it is."""
-        self.supervisor.stop(work, "cancelled")
+        with self.supervisor.lock:
+            self.supervisor.stop(work, "cancelled")
+            if work.kind == "search":
+                with self._database.write() as db:
+                    charge_interrupted(db, self._home, work.name)
 
     def resume(self, search_id: str) -> None:
         """Go on with a cancelled, failed or interrupted search. A failed one tries again."""
+        self._refuse_changed_code(search_id)
         with self.supervisor.lock:
             search = self._halted(search_id)
             if search.status == "finished":
@@ -81,6 +99,7 @@ class Coordinator:
             self._run_again(search, search.plan, retry=search.status == "failed")
 
     def retry(self, search_id: str) -> None:
+        self._refuse_changed_code(search_id)
         with self.supervisor.lock:
             search = self._halted(search_id)
             if not search.cost.failed:
@@ -88,6 +107,8 @@ class Coordinator:
             self._run_again(search, search.plan, retry=True)
 
     def extend(self, search_id: str, budget: Budget) -> None:
+        """From the budget of the last answer, so that an abandoned extension binds no later one."""
+        self._refuse_changed_code(search_id)
         with self.supervisor.lock:
             search = self._halted(search_id)
             changes = budget.model_dump(exclude_none=True)
@@ -96,12 +117,14 @@ class Coordinator:
             if budget.confirm and search.plan.table_id:
                 raise InputError("confirm: only for a search of a base, not of a table")
             with self._database.read() as db:
-                explored = sum(t.stage in EXPLORING for t in history.scores_of(db, search_id))
+                explored = history.tally(db, search_id, EXPLORING).scored
             spent = {"max_trials": explored, "max_seconds": search.cost.seconds, "confirm": 0}
             for name, value in changes.items():
-                if value <= (present := max(getattr(search.plan, name) or 0, spent[name])):
+                granted = getattr(search.plan, name) if search.status == "finished" else None
+                if value <= (present := max(granted or 0, spent[name])):
                     raise InputError(f"{name}: it must exceed the search's present {present:g}")
-            self._run_again(search, search.plan.model_copy(update=changes), retry=False)
+            before = (search.answer_budget or search.plan.budget).model_dump()
+            self._run_again(search, search.plan.model_copy(update=before | changes), retry=False)
 
     def _prepare(self, kind: Literal["dataset", "base"], asset: Asset) -> None:
         with self.supervisor.lock:
@@ -109,16 +132,19 @@ class Coordinator:
                 assets.add(db, asset)
             self.supervisor.submit(Work(kind, asset.name))
 
-    def _empty_result(self, plan: Plan) -> Result:
+    def _charge_all_interrupted(self, db: Connection) -> None:
+        for search_id in Meter.searches_with_unread(self._home):
+            charge_interrupted(db, self._home, search_id)
+
+    def _refuse_if_too_large(self, plan: Plan) -> None:
         with self._database.read() as db:
-            expected = estimate(db, self._home, plan, workers=1)
-        if expected.refusal:
-            raise InputError(expected.refusal)
-        return Result(
-            cost=Cost(grid_size=expected.grid_size),
-            fewest_trials=expected.fewest_trials,
-            most_trials=expected.most_trials,
-        )
+            refusal = estimate(db, self._home, plan, workers=1).refusal
+        if refusal:
+            raise InputError(refusal)
+
+    def _refuse_changed_code(self, search_id: str) -> None:
+        """Not under the supervisor's lock, since a user's trainer may be slow to import."""
+        refuse_changed_code(self._home, self._halted(search_id).plan)
 
     def _halted(self, search_id: str) -> Search:
         with self._database.read() as db:
@@ -130,12 +156,12 @@ class Coordinator:
 
     def _run_again(self, search: Search, plan: Plan, retry: bool) -> None:
         self.supervisor.refuse_a_full_queue()
-        result = self._empty_result(plan)
-        result.cost, result.best, result.baselines = search.cost, search.best, search.baselines
+        self._refuse_if_too_large(plan)
+        search.fewest_trials, search.most_trials = trial_bounds(plan)
         with self._database.write() as db:
             if retry:
                 history.forget_failures(db, search.id)
-                result.cost.failed = 0
-            searches.save_result(db, search.id, result)
+                search.cost.failed = 0
+            searches.save_result(db, search.id, search)
             searches.requeue(db, search.id, plan)
         self.supervisor.submit(Work("search", search.id))

@@ -18,6 +18,7 @@ from search_service.schemas.requests import (
     refuse_other_names,
 )
 from search_service.schemas.searches import OwnTrainer, Plan, Training
+from search_service.schemas.versions import Versions
 from search_service.settings import Settings
 from search_service.store import assets, memo
 from search_service.strategies.base import Observation
@@ -135,4 +136,5 @@ def _training(db: Connection, request: SearchRequest) -> Training:
         synthetic=dataset.synthetic,
         recipe=recipe,
         decoding=decoding,
+        versions=Versions.installed(request.blend),
     )

@@ -29,6 +29,10 @@ class Reader:
         return self.with_running(searches.get(self.db, search_id))
 
     def with_running(self, search: Search) -> Search:
+        """With what the store does not hold: its trials' progress, and where its models lie."""
+        for answer in (search.best, search.best_blend):
+            if answer and answer.model_key:
+                answer.model = str(self.home.model(answer.model_key))
         if search.status == "running":
             search.running = [
                 RunningTrial(

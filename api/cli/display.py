@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from api.cli.import_report import show_dataset
-from search_service.schemas.analysis import Comparison, Estimate
+from search_service.schemas.analysis import ComparedSearch, Comparison, Estimate, GridCost
 from search_service.schemas.assets import Base, Dataset
 from search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
 from search_service.schemas.searches import Plan, Search
@@ -74,6 +74,10 @@ def _show_search(search: Search) -> None:
     if search.all_collapsed:
         print(notes.pop(0), end="\n\n")
     print(f"Search {search.id}, {_describe(search.plan)}: {search.status}. {search.error or ''}")
+    if search.answer_budget and search.status != "finished":
+        print("This is its answer from when it last finished.")
+        if leader := search.leader:
+            print(f"Its leader now: {leader.score:.4f} at {weights_text(leader.weights)}")
     if best := search.best:
         print(f"{'Weights' if is_one_trial else 'Best weights'}: {weights_text(best.weights)}")
         print(f"{'Objective' if search.plan.objective else 'Score'}: {best.score:.4f}")
@@ -89,11 +93,12 @@ def _show_search(search: Search) -> None:
         print(f"Best blend (shares of experts, not reward weights): {mix}")
         print(f"Blended model: {blend.model}")
     cost = search.cost
-    blended = f", {cost.blended} blended" if cost.blended else ""
+    others = {"blended": cost.blended, "failed": cost.failed}
+    counts = "".join(f", {count} {name}" for name, count in others.items() if count)
     grid = "" if is_one_trial else f" The grid has {cost.grid_size:,} combinations."
     print(
-        f"Cost: {cost.trained} trained, {cost.reused} reused{blended}, {duration(cost.seconds)} of "
-        f"runner time.{grid}\n"
+        f"Cost: {cost.trained} trained, {cost.reused} reused{counts}, {duration(cost.seconds)} of "
+        f"runner time, {duration(search.seconds_elapsed)} elapsed.{grid}\n"
     )
     if baselines := search.baselines:
         models = {
@@ -107,7 +112,7 @@ def _show_search(search: Search) -> None:
             for split in ("validation", "test")
             for name, model in models.items()
         )
-    for note in notes:
+    for note in filter(None, (*notes, search.outdated)):
         print(note)
 
 
@@ -135,7 +140,7 @@ def _show_comparison(comparison: Comparison) -> None:
         {
             "Search": search.id,
             "Strategy": search.strategy + " on blends" * search.blend,
-            "Status": search.status,
+            "Status": search.status + ", cut short" * search.cut_short,
             "Data": "synthetic" if search.synthetic else "-",
             **{f"Weight of {name}": str(w) for name, w in (search.weights or {}).items()},
             "Best on validation": _score(search.score, search.collapsed),
@@ -145,13 +150,12 @@ def _show_comparison(comparison: Comparison) -> None:
             "  trained": str(search.trained),
             "  reused": str(search.reused),
             "Blends": str(search.blended),
+            "Failed": str(search.failed or "-"),
             "Runner time if alone": duration(search.seconds_alone),
             "  paid": duration(search.seconds_paid),
             "  saved by the memo": duration(search.seconds_saved),
-            "Grid's distinct trials": f"{search.grid.trials:,}",
-            "Grid's runner time": "-"
-            if search.grid.seconds is None
-            else duration(search.grid.seconds) + " (projected)" * search.grid.projected,
+            **_confirmation_rows(search),
+            **_grid_rows(search.grid),
         }
         for search in comparison.searches
     ]
@@ -161,6 +165,36 @@ def _show_comparison(comparison: Comparison) -> None:
     for search in comparison.searches:
         if search.not_comparable:
             print(f"Search {search.id} is not comparable. {search.not_comparable}")
+
+
+def _confirmation_rows(search: ComparedSearch) -> dict[str, str]:
+    rows = {}
+    if cost := search.confirmation:
+        rows["Confirmation's trainings"] = f"{cost.scored}{_failures(cost.failed)}"
+        rows["Confirmation's runner time"] = (
+            f"{duration(cost.seconds_alone)} ({duration(cost.seconds_paid)} paid)"
+        )
+    if verdict := search.verdict:
+        gain = "" if verdict.gain is None else f" ({verdict.gain:+.4f})"
+        rows["Verdict"] = verdict.outcome + gain
+    return rows
+
+
+def _grid_rows(grid: GridCost) -> dict[str, str]:
+    if grid.state == "no grid":
+        return {}
+    progress = f": {grid.scored:,} scored{_failures(grid.failed)}"
+    rows = {
+        "Grid": grid.state + progress * (grid.state not in ("whole", "not run")),
+        "Grid's distinct trials": f"{grid.trials:,}",
+    }
+    if grid.seconds is not None:
+        rows["Grid's runner time"] = duration(grid.seconds) + " (projected)" * grid.projected
+    return rows
+
+
+def _failures(count: int) -> str:
+    return f", {count} failed" if count else ""
 
 
 def _show_model_evaluation(result: ModelEvaluation) -> None:
@@ -238,7 +272,7 @@ def _describe(plan: Plan) -> str:
     subject = plan.training.base if plan.training else "a table"
     if plan.runner:
         subject = f"{plan.runner.name} (version {plan.runner.version})"
-    if plan.table_id is None and all(len(values) == 1 for values in plan.space.values()):
+    if plan.is_one_trial:
         return f"one trial of {subject}"
     return f"{plan.strategy} on {'blends of ' * plan.blend}{subject}"
 

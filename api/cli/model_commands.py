@@ -40,7 +40,7 @@ def train(
     runner: RunnerName = None,
     seed: int = 0,
     confirm: Annotated[
-        int | None, Option(metavar="K", help="Test them against all-ones with K fresh seeds.")
+        int | None, Option(metavar="K", help="Test them against every reward at 1, with K seeds.")
     ] = None,
     recipe: RecipeFile = None,
     settings: Settings = None,

@@ -73,8 +73,8 @@ def _progress(work: Search | Dataset | Base) -> str:
     cost = work.cost
     done = cost.trained + cost.reused + cost.blended + cost.failed
     line = f"{done} of at most {work.most_trials} trials"
-    if work.best:
-        line += f", best {work.best.score:.4f} at {weights_text(work.best.weights)}"
+    if best := work.leader or work.best:
+        line += f", best {best.score:.4f} at {weights_text(best.weights)}"
     if activities := [trial.activity for trial in work.running if trial.activity]:
         line += f"; {_activity(activities[0])}"
     return line

@@ -23,7 +23,7 @@ from search_service.schemas.searches import (
 from search_service.store import assets, memo
 from search_service.strategies.base import Observation, best_of
 from search_service.strategies.stages import Answer, space_of
-from trainer.results import Evaluation, Split
+from trainer.results import ConstantReport, Evaluation, Split
 
 Measure = Callable[[], Measurement]
 
@@ -35,11 +35,9 @@ class Conclusion:
 
     def set_baselines(self) -> None:
         """Before the trials, so that each can be seen beside the base and the constant report."""
-        if (training := self._run.plan.training) is None:
+        if (training := self._run.plan.training) is None or self._result.baselines:
             return
-        with self._run.database.read() as db:
-            constant = assets.get(db, Dataset, training.dataset).constant_report
-        assert constant is not None
+        constant = self._constant_report(training)
         base = self._evaluate(training, training.base_id, "val")
         self._result.baselines = Baselines(
             base=ModelScores(validation=base),
@@ -49,7 +47,7 @@ class Conclusion:
         )
 
     def draw(self, answer: Answer) -> Result:
-        run, result = self._run, self._result
+        run = self._run
         if answer.best is None:
             failed = next(trial for trial in run.ledger.trials.values() if trial.status == "failed")
             raise WorkFailedError(
@@ -59,13 +57,23 @@ class Conclusion:
         restore(run, self._on_a_worker, [key])
         best = as_best(run.ledger.trials[key])
         best.weights = answer.best.weights
-        result.verdict = answer.verdict
-        result.all_collapsed = best.collapsed
-        result.exhaustive = run.plan.strategy == "grid" and not (
-            answer.cut_short or run.plan.blend or result.cost.failed
+        has_gaps = answer.cut_short or any(
+            trial.stage == "search" and trial.status == "failed"
+            for trial in run.ledger.trials.values()
+        )
+        # Apart from the ledger's, which holds the last answer until this one is whole.
+        result = Result(
+            cost=self._result.cost,
+            baselines=self._result.baselines,
+            fewest_trials=self._result.fewest_trials,
+            most_trials=self._result.most_trials,
+            answer_budget=run.plan.budget,
+            verdict=answer.verdict,
+            all_collapsed=best.collapsed,
+            exhaustive=run.plan.strategy == "grid" and not (run.plan.blend or has_gaps),
         )
         if run.plan.table_id is None:
-            best.model = str(run.home.model(key))
+            best.model_key = key
         if (training := run.plan.training) and result.baselines:
             best.test = self._evaluate(training, key, "test")
             result.baselines.base.test = self._evaluate(training, training.base_id, "test")
@@ -83,6 +91,20 @@ class Conclusion:
                 "model, as other hardware can. Its validation scores may be the first model's."
             )
         return result
+
+    def _constant_report(self, training: Training) -> ConstantReport:
+        """Scored as this search's trials are: the dataset's own scores may be another version's."""
+        with self._run.database.read() as db:
+            imported = assets.get(db, Dataset, training.dataset).constant_report
+        assert imported is not None
+        evaluator, text = evaluator_of(self._run.home, training), imported.text
+
+        def evaluate(split: Split) -> Evaluation:
+            key = evaluator.constant_report_key
+            measure = partial(evaluator.measure_constant_report, text, split)
+            return self._evaluate(training, key, split, partial(self._on_a_worker, measure, key))
+
+        return ConstantReport(text, evaluate("val"), evaluate("test"))
 
     def _best_blend(self, training: Training, answer: Answer) -> BestBlend:
         """Only now do blends get an image gain, which may show one of them as collapsed."""
@@ -116,7 +138,7 @@ class Conclusion:
             collapsed=best.collapsed,
             validation=validation,
             test=test,
-            model=str(self._run.home.model(key)),
+            model_key=key,
         )
 
     def _evaluate(

@@ -17,6 +17,7 @@ from search_service.errors import EXPLAINED, describe_failure
 from search_service.events import EventFile
 from search_service.execution.child import link_to_parent, when_parent_ends
 from search_service.execution.conclusion import Conclusion
+from search_service.execution.ledger import charge_interrupted
 from search_service.execution.messages import Assignment, Crashed, Done, NeedCluster
 from search_service.execution.search_run import SearchRun
 from search_service.home import Home
@@ -78,6 +79,7 @@ class Driver:
             self._coordinator.send(Crashed(cause))
             return
         with self._database.write() as db:
+            charge_interrupted(db, self._home, search_id)
             searches.halt(db, search_id, "failed", cause)
 
     def _on_a_worker(self, run: SearchRun, work: Callable[[], T], key: str) -> T:

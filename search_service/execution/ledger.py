@@ -1,9 +1,13 @@
 """One search's trials, what they cost, and which of them leads."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
+from search_service.execution.meters import Meter
+from search_service.home import Home
 from search_service.runners.base import Outcome
 from search_service.schemas.searches import CONTENDING, Best, Cost, Result, Search, Stage, Trial
 from search_service.store import history, searches
@@ -17,12 +21,7 @@ class Ledger:
     def __init__(self, db: Connection, search: Search) -> None:
         self.search_id = search.id
         self.trials = {trial.key: trial for trial in history.trials_of(db, search.id)}
-        self.result = Result(
-            cost=Cost(grid_size=search.cost.grid_size),
-            baselines=search.baselines,
-            fewest_trials=search.fewest_trials,
-            most_trials=search.most_trials,
-        )
+        self.result = Result(**dict(search) | {"cost": Cost(grid_size=search.cost.grid_size)})
         self._objective = search.plan.objective
         self._leader: Trial | None = None
         for trial in self.trials.values():
@@ -43,47 +42,74 @@ class Ledger:
     def contenders(self) -> list[Trial]:
         return list(filter(_contends, self.trials.values()))
 
-    def settle(self, trial: Trial, outcome: Outcome, trained: bool, evaluated: bool) -> None:
-        """`trained` and `evaluated` say which parts this search had to pay for."""
+    def settle(self, trial: Trial, outcome: Outcome, trained: bool, paid: float = 0) -> None:
         validation = outcome.validation
-        trial.status = "finished"
-        trial.source = "blended" if trial.stage == "blends" else "trained" if trained else "reused"
-        trial.score = validation.value(self._objective)
-        trial.collapsed = validation.collapsed
-        trial.validation, trial.reported = validation.evaluation, validation.reported
-        trial.seconds = outcome.seconds + validation.seconds
-        trial.seconds_paid = trained * outcome.seconds + evaluated * validation.seconds
-        self._count(trial)
+        score = validation.value(self._objective)
+        with self._recounting(trial):
+            trial.status, trial.score, trial.collapsed = "finished", score, validation.collapsed
+            trial.source = (
+                "blended" if trial.stage == "blends" else "trained" if trained else "reused"
+            )
+            trial.validation, trial.reported = validation.evaluation, validation.reported
+            trial.seconds_paid += paid
+            trial.seconds = max(outcome.seconds + validation.seconds, trial.seconds_paid)
 
-    def settle_restored(self, trial: Trial, outcome: Outcome) -> None:
-        cost, seconds = self.result.cost, outcome.seconds + outcome.validation.seconds
-        if trial.source == "reused":
-            cost.reused, cost.trained = cost.reused - 1, cost.trained + 1
-        trial.status, trial.source = "finished", "trained"
-        trial.seconds_paid += seconds
-        cost.seconds += seconds
+    def settle_restored(self, trial: Trial) -> None:
+        with self._recounting(trial):
+            trial.status, trial.source = "finished", "trained"
+
+    def charge(self, trial: Trial, seconds: float) -> None:
+        """For an attempt that gave no score, or that only restored a checkpoint."""
+        with self._recounting(trial):
+            trial.seconds_paid += seconds
+            trial.seconds = max(trial.seconds, trial.seconds_paid)
 
     def fail(self, trial: Trial, cause: str) -> None:
-        trial.status, trial.error = "failed", cause
-        self._count(trial)
+        with self._recounting(trial):
+            trial.status, trial.error = "failed", cause
 
     def save(self, db: Connection, changed: Sequence[Trial]) -> None:
         """Store the changed trials, with the cost and the leader as they now stand."""
-        self.result.best = as_best(self._leader) if self._leader else None
+        leader = as_best(self._leader) if self._leader else None
+        if self.result.answer_budget:
+            self.result.leader = leader
+        else:
+            self.result.best = leader
         revision = searches.save_result(db, self.search_id, self.result)
         history.save_trials(db, self.search_id, changed, revision)
 
-    def _count(self, trial: Trial) -> None:
+    @contextmanager
+    def _recounting(self, trial: Trial) -> Iterator[None]:
+        self._add_cost(trial, -1)
+        yield
+        self._count(trial)
+
+    def _add_cost(self, trial: Trial, sign: int) -> None:
         cost = self.result.cost
-        cost.trained += trial.source == "trained"
-        cost.reused += trial.source == "reused"
-        cost.blended += trial.source == "blended"
-        cost.failed += trial.status == "failed"
-        cost.seconds += trial.seconds_paid
-        cost.seconds_alone += trial.seconds
+        cost.trained += sign * (trial.source == "trained")
+        cost.reused += sign * (trial.source == "reused")
+        cost.blended += sign * (trial.source == "blended")
+        cost.failed += sign * (trial.status == "failed")
+        cost.seconds += sign * trial.seconds_paid
+        cost.seconds_alone += sign * trial.seconds
+
+    def _count(self, trial: Trial) -> None:
+        self._add_cost(trial, +1)
         if _contends(trial):
             rivals = (trial, self._leader or trial)
             self._leader = max(rivals, key=lambda each: (as_observation(each).rank, -each.number))
+
+
+def charge_interrupted(db: Connection, home: Home, search_id: str) -> None:
+    """Pay for the attempts that were under way when the search lost its driver."""
+    meters = Meter.unread(home, search_id)
+    if readings := {key: reading for key, meter in meters.items() if (reading := meter.take())}:
+        last_tick = max(reading.last_tick for reading in readings.values())
+        searches.count_elapsed(db, search_id, until=min(last_tick, time.time()))
+        ledger = Ledger(db, searches.get(db, search_id))
+        for key, reading in readings.items():
+            ledger.charge(ledger.trials[key], reading.seconds)
+        ledger.save(db, [ledger.trials[key] for key in readings])
 
 
 def _contends(trial: Trial) -> bool:

@@ -17,7 +17,9 @@ def restore(run: SearchRun, on_a_worker: OnAWorker, keys: Iterable[str]) -> None
         with run.database.write() as db:
             run.ledger.save(db, [trial])
         task = run.trainer.task(space_of(run.plan).identity(trial.weights), trial.seed)
-        (outcome,) = on_a_worker(Job(run.trainer, [task]), key)
-        run.ledger.settle_restored(trial, outcome)
+        job = Job(run.trainer, [task])
+        on_a_worker(run.metered(job), key)
+        run.charge(job)
+        run.ledger.settle_restored(trial)
         with run.database.write() as db:
             run.ledger.save(db, [trial])

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, deque
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from sqlalchemy import Connection
@@ -10,15 +11,17 @@ from sqlalchemy import Connection
 from search_service.errors import WorkerLostError, WorkFailedError
 from search_service.events import log_event
 from search_service.execution.jobs import Job
-from search_service.execution.ledger import Ledger, as_observation
+from search_service.execution.ledger import Ledger, as_observation, charge_interrupted
+from search_service.execution.meters import Meter, Metered
 from search_service.home import Home
 from search_service.runners.base import Outcome, Task
-from search_service.runners.registry import blend_runner, training_runner
+from search_service.runners.registry import blend_runner, refuse_changed_code, training_runner
 from search_service.schemas.searches import ACTIVE, Candidate, SearchRound, Trial
 from search_service.store import history, memo, searches
 from search_service.store.database import Database
 from search_service.strategies.base import Decision, Observation
 from search_service.strategies.stages import EXPLORING, Answer, Batch, Replies, run_stages, space_of
+from trainer.errors import InputError
 
 FAILURES_BEFORE_GIVING_UP = 4
 
@@ -28,7 +31,10 @@ class SearchRun:
 
     def __init__(self, home: Home, database: Database, search_id: str) -> None:
         with database.write() as db:
+            charge_interrupted(db, home, search_id)
             search = searches.get(db, search_id)
+            if search.plan.training:
+                search.plan.training.versions.require_installed()
             self.ledger = Ledger(db, search)
             earlier = searches.earlier_observations(db, search_id)
             history.clear_rounds(db, search_id)
@@ -84,13 +90,29 @@ class SearchRun:
     def lacks_checkpoint(self, key: str) -> bool:
         return self.plan.training is not None and not self.home.checkpoint(key).exists()
 
+    def metered(self, job: Job) -> Metered[list[Outcome]]:
+        """The job as a worker should be given it."""
+        return Metered(self._meter(job), job)
+
+    def charge(self, job: Job) -> None:
+        """Pay for the job's last attempt, whatever became of it."""
+        if reading := self._meter(job).take():
+            trials = [self.ledger.trials[task.key] for task in job.tasks]
+            for trial in trials:
+                self.ledger.charge(trial, reading.seconds / len(trials))
+            with self.database.write() as db:
+                self.ledger.save(db, trials)
+
     def finish(self, job: Job, outcomes: Sequence[Outcome]) -> None:
-        trials = self._take_back(job)
+        trials, reading = self._take_back(job), self._meter(job).take()
         with self.database.write() as db:
             for trial, outcome in zip(trials, outcomes, strict=True):
                 memo.finish(db, job.runner, trial.key, outcome)
                 trained = trial.key in self._trains
-                self.ledger.settle(trial, outcome, trained=trained, evaluated=True)
+                # An outcome's time may include earlier attempts, which have been paid for.
+                seconds = trained * outcome.seconds + outcome.validation.seconds
+                paid = min(seconds, reading.seconds) if reading else seconds
+                self.ledger.settle(trial, outcome, trained, paid)
             self.ledger.save(db, trials)
         self._log("trial finished", job)
 
@@ -102,11 +124,13 @@ class SearchRun:
             self.hand_out_again(job, str(loss))
 
     def hand_out_again(self, job: Job, cause: str) -> None:
+        self.charge(job)
         self.home.progress(job.key).unlink(missing_ok=True)
         self._interrupted.append(job)
         self._log("trial interrupted", job, cause)
 
     def fail(self, job: Job, cause: str) -> None:
+        self.charge(job)
         trials = self._take_back(job)
         for trial in trials:
             self.ledger.fail(trial, cause)
@@ -114,6 +138,12 @@ class SearchRun:
             memo.release(db, self.ledger.search_id, [trial.key for trial in trials])
             self.ledger.save(db, trials)
         self._log("trial failed", job, cause)
+        # If changed code was the cause, it would fail every other trial too.
+        with suppress(InputError):
+            refuse_changed_code(self.home, self.plan)
+
+    def _meter(self, job: Job) -> Meter:
+        return Meter.of(self.home, self.ledger.search_id, job.key)
 
     def _log(self, event: str, job: Job, cause: str | None = None) -> None:
         for trial in (self.ledger.trials[task.key] for task in job.tasks):
@@ -151,7 +181,7 @@ class SearchRun:
         """Settle the wanted trials that the memo has by now."""
         found = memo.look_up(db, self._runner, list(self._wanted))
         for key, outcome in found.items():
-            self.ledger.settle(self.ledger.trials[key], outcome, trained=False, evaluated=False)
+            self.ledger.settle(self.ledger.trials[key], outcome, trained=False)
             del self._wanted[key]
         return [self.ledger.trials[key] for key in found]
 
@@ -193,13 +223,12 @@ class SearchRun:
         limit, stage = self.plan.max_seconds, self._round.stage
         if limit is None or stage not in EXPLORING or self.ledger.result.cost.seconds < limit:
             return math.inf
-        finished = [
-            t for t in self.ledger.trials.values() if t.stage == stage and t.status == "finished"
-        ]
-        if not finished:
-            return math.inf  # However small the budget, there is an answer.
-        # A gap before the last trial paid for was within the budget, and a retry may fill it.
-        return max((trial.number for trial in finished if trial.seconds_paid), default=0)
+        trials = [trial for trial in self.ledger.trials.values() if trial.stage == stage]
+        begun = [trial.number for trial in trials if trial.seconds_paid]
+        if not begun and not any(trial.status == "finished" for trial in trials):
+            return math.inf  # However small the budget, something is tried.
+        # All up to the last that was begun were within the budget, and a retry may fill a gap.
+        return max(begun, default=0)
 
     def _replies(self) -> Replies:
         assert self._round is not None

@@ -46,7 +46,7 @@ class MemoSearcher(tune.search.Searcher):
             restore(self._run, self._workers.call, job.runner.experts.values())
         self._jobs[trial_id] = job
         self._most_actors = max(self._most_actors, len(self._jobs))
-        return {"call": self._workers.prepare(job, job.key)}
+        return {"call": self._workers.prepare(self._run.metered(job), job.key)}
 
     def on_trial_complete(
         self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False

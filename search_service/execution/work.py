@@ -45,6 +45,8 @@ def requeue_interrupted(db: Connection) -> list[Work]:
         **{Work("search", each.id): each.status for each in searches.active(db)},
     }
     for work, status in statuses.items():
-        if status == "running":
+        if status == "running" and work.kind == "search":
+            searches.interrupt(db, work.name)
+        elif status == "running":
             set_status(db, work, "queued")
     return [work for work, status in statuses.items() if status in ACTIVE]

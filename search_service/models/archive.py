@@ -8,7 +8,7 @@ from typing import IO
 from sqlalchemy import Connection
 
 from search_service.home import Home
-from search_service.models.finding import caveats, evaluator_for, find_model
+from search_service.models.finding import caveats, find_model, scored_by
 from search_service.schemas.assets import Dataset
 from search_service.store import assets, memo
 from trainer.results import Split
@@ -19,7 +19,8 @@ def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | by
     from trainer.exported import export_files
 
     model = find_model(db, home, name)
-    method = evaluator_for(home, model).method
+    evaluator = scored_by(db, home, model)
+    method = evaluator.method
 
     def scores(key: str) -> dict[str, object]:
         splits: dict[str, Split] = {"validation": "val", "test": "test"}
@@ -28,6 +29,10 @@ def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | by
 
     constant = assets.get(db, Dataset, model.dataset).constant_report
     assert constant is not None
+    as_imported = {"validation": asdict(constant.validation), "test": asdict(constant.test)}
+    as_pretrained = {}
+    if model.kind == "base" and model.validation:
+        as_pretrained["validation"] = asdict(model.validation)
     summary = memo.training_summary(db, model.key)
     origin = model.model_dump(mode="json", exclude={"decoding", "weights", "validation"})
     return export_files(
@@ -37,12 +42,9 @@ def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | by
         origin=origin,
         weights={"weights": model.weights, "raw_weights": summary and summary.raw_weights},
         scores={
-            "model": scores(model.key),
-            "base": scores(model.base_id),
-            "constant_report": {
-                "validation": asdict(constant.validation),
-                "test": asdict(constant.test),
-            },
+            "model": scores(model.key) or as_pretrained,
+            "base": scores(model.base_id) or as_pretrained,
+            "constant_report": scores(evaluator.constant_report_key) or as_imported,
             "notes": caveats(model),
         },
     )

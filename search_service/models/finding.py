@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from search_service.errors import ConflictError, NotFoundError
 from search_service.home import Home
 from search_service.runners.evaluator import Evaluator
+from search_service.runners.registry import evaluator_of
 from search_service.schemas.assets import Base, Dataset
 from search_service.schemas.models import Model
 from search_service.schemas.searches import Search, Trial
@@ -25,13 +26,20 @@ def find_model(db: Connection, home: Home, name: str) -> Model:
         preset = PRESETS[assets.get(db, Base, model.base).preset]
         raise ConflictError(_why_there_is_no_checkpoint(name, model, preset))
     # A blend gets its image gain only after its trial.
-    if measured := memo.find_measurement(db, model.key, evaluator_for(home, model).method, "val"):
+    method = scored_by(db, home, model).method
+    if measured := memo.find_measurement(db, model.key, method, "val"):
         model.validation = measured.evaluation
     return model
 
 
 def evaluator_for(home: Home, model: Model) -> Evaluator:
     return Evaluator(home, model.dataset_id, model.decoding)
+
+
+def scored_by(db: Connection, home: Home, model: Model) -> Evaluator:
+    """As the model's search scored it, even if the metrics have changed since."""
+    training = searches.get(db, model.search).plan.training if model.search else None
+    return evaluator_of(home, training) if training else evaluator_for(home, model)
 
 
 def caveats(model: Model) -> list[str]:
@@ -86,7 +94,7 @@ def _find_trial(db: Connection, name: str) -> tuple[Search, Trial]:
 
 
 def _winner(search: Search) -> int:
-    if search.status == "finished" and search.best:
+    if search.answer_budget and search.best:
         return search.best.trial
     leader = f" Its leader so far is {search.id}/{search.best.trial}." if search.best else ""
     raise ConflictError(f"Search {search.id} has no winner: it is {search.status}.{leader}")

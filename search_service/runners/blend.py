@@ -8,11 +8,9 @@ from pathlib import Path
 from search_service.runners.base import Measurement, Outcome, Runner, Task
 from search_service.runners.evaluator import Evaluator
 from search_service.runners.scst import TrainingRecord
+from search_service.schemas.versions import BLEND_VERSION
 from search_service.strategies.space import Weights
 from trainer.results import Split
-
-# Part of a blend's memo key: raise it whenever the same weights would give another mix.
-BLEND_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class BlendRunner(Runner):
     def run(self, tasks: Sequence[Task]) -> list[Outcome]:
         from trainer.blend import evaluate_blends
 
+        self.evaluator.versions.require_installed()
         began = time.perf_counter()
         mixes = [list(self.mix(task.weights).values()) for task in tasks]
         evaluator = self.evaluator

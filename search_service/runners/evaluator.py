@@ -2,14 +2,13 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from search_service.home import Home
 from search_service.runners.base import Measurement
-from trainer.clinical.rules import rules_id
+from search_service.schemas.versions import Versions
 from trainer.files import fingerprint, write_json
-from trainer.metrics.names import EVALUATION_VERSION
 from trainer.results import Split, WrittenReport
 from trainer.settings import Decoding
 
@@ -19,6 +18,8 @@ class Evaluator:
     home: Home
     dataset_id: str
     decoding: Decoding
+    versions: Versions = field(default_factory=Versions.installed)
+    """Under others than those installed, it finds what was measured and measures nothing."""
 
     @property
     def dataset(self) -> Path:
@@ -26,14 +27,32 @@ class Evaluator:
 
     @property
     def method(self) -> str:
-        return fingerprint([asdict(self.decoding), EVALUATION_VERSION, rules_id()])
+        return fingerprint(
+            [asdict(self.decoding), self.versions.evaluation, self.versions.labeller]
+        )
 
     def measure(self, model: str, split: Split) -> Measurement:
         from trainer.evaluation import evaluate
 
+        self.versions.require_installed()
         began = time.perf_counter()
         evaluation, reports = evaluate(self.dataset, self.home.model(model), split, self.decoding)
         write_json(self._reports_file(model, split), [vars(report) for report in reports])
+        return Measurement(evaluation.score, evaluation, time.perf_counter() - began)
+
+    @property
+    def constant_report_key(self) -> str:
+        """Stands in the memo where a model's key would."""
+        return fingerprint(["constant report", self.dataset_id])
+
+    def measure_constant_report(self, text: str, split: Split) -> Measurement:
+        from trainer.data.dataset import load_dataset
+        from trainer.evaluation import measure_with_image_gain
+
+        self.versions.require_installed()
+        began, dataset = time.perf_counter(), load_dataset(self.dataset)
+        studies = dataset.splits[split]
+        evaluation = measure_with_image_gain(studies, dataset.tokens([text] * len(studies)))
         return Measurement(evaluation.score, evaluation, time.perf_counter() - began)
 
     def reports(self, model: str, split: Split) -> list[WrittenReport]:

@@ -1,10 +1,11 @@
 """The runners that a plan calls for."""
 
+from search_service.errors import ConflictError
 from search_service.home import Home
 from search_service.runners.base import Runner
 from search_service.runners.blend import BlendRunner
 from search_service.runners.evaluator import Evaluator
-from search_service.runners.own import OwnRunner
+from search_service.runners.own import OwnRunner, describe_trainer
 from search_service.runners.scst import ScstRunner
 from search_service.runners.table import TableRunner
 from search_service.schemas.searches import Plan, Training
@@ -12,7 +13,20 @@ from search_service.strategies.stages import expert_weights, space_of
 
 
 def evaluator_of(home: Home, training: Training) -> Evaluator:
-    return Evaluator(home, training.dataset_id, training.decoding)
+    return Evaluator(home, training.dataset_id, training.decoding, training.versions)
+
+
+def refuse_changed_code(home: Home, plan: Plan) -> None:
+    """A search goes on only with the code that it began with. Imports a trainer of the user's."""
+    if plan.training:
+        plan.training.versions.require_installed()
+    if began := plan.runner:
+        now = describe_trainer(home, {began.name: began.target}, began.name)
+        if now.version != began.version:
+            raise ConflictError(
+                f"This search cannot go on: it began with version {began.version} of the runner "
+                f"{began.name}, which is now at version {now.version}. Launch a new search."
+            )
 
 
 def training_runner(home: Home, plan: Plan) -> Runner:

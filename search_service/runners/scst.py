@@ -47,6 +47,8 @@ class ScstRunner(Runner):
         return task
 
     def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+        # A cluster's machines may not all have the same rewardtune.
+        self.evaluator.versions.require_installed()
         return [self._run(task) for task in tasks]
 
     def _run(self, task: Task) -> Outcome:

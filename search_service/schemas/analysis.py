@@ -1,6 +1,10 @@
 """Figures derived from searches: estimates, curves, effects and comparisons."""
 
-from search_service.schemas.searches import Document, NamedWeights, Plan, Status
+from typing import Literal
+
+from search_service.schemas.searches import Document, NamedWeights, Plan, Status, Verdict
+
+GridState = Literal["whole", "with failures", "cut short", "under way", "not run", "no grid"]
 
 
 class Estimate(Document):
@@ -8,10 +12,10 @@ class Estimate(Document):
     grid_size: int
     fewest_trials: int
     most_trials: int
-    """Trained, reused or blended."""
+    """Trained, reused or blended. Under `max_seconds`, the most are projected."""
     fewest_trainings: int
     most_trainings: int
-    """New ones: less what the memo may answer, and what it must."""
+    """New ones: less what the memo answers, but with removed checkpoints that are needed."""
     seconds_per_training: float | None
     """The mean of this recipe's stored trials, or else projected from the base's pretraining."""
     measured: bool
@@ -55,21 +59,42 @@ class Analysis(Document):
     effects_from_blends: bool
 
 
+class Tally(Document):
+    """What some of a search's trials came to."""
+
+    trained: int
+    reused: int
+    blended: int
+    failed: int
+    seconds_paid: float
+    seconds_alone: float
+
+    @property
+    def scored(self) -> int:
+        return self.trained + self.reused + self.blended
+
+
 class GridCost(Document):
+    state: GridState
+    """Of the grid search that came furthest. A single training has no grid."""
     size: int
     trials: int
     """Distinct trials: equal ratios are one."""
-    seconds: float | None
-    projected: bool
-    """No whole grid was run, so `seconds` is its trials times this search's mean."""
+    seconds: float | None = None
+    projected: bool = False
+    """No grid was run to its end, so `seconds` is its trials times this search's mean."""
     search: str | None = None
+    scored: int = 0
+    failed: int = 0
     score: float | None = None
+    """The best, if it was run to its end."""
 
 
 class ComparedSearch(Document):
     id: str
     name: str | None
     strategy: str
+    """Or `train`, for a single training."""
     blend: bool
     synthetic: bool
     plan: Plan
@@ -78,14 +103,20 @@ class ComparedSearch(Document):
     score: float | None
     test_score: float | None
     collapsed: bool
+    cut_short: bool
+    """It is a grid search, and was stopped before it had tried every combination."""
     trained: int
+    """This and the costs below are those of finding the answer, without its confirmation."""
     reused: int
     blended: int
+    failed: int
     trainings_alone: int
     seconds_paid: float
     seconds_alone: float
     seconds_saved: float
     """By the memo."""
+    confirmation: Tally | None
+    verdict: Verdict | None
     grid: GridCost
     gap_to_grid: float | None
     """The grid's best score less this one's, if the grid was run."""

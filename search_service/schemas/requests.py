@@ -157,7 +157,7 @@ class TrainRequest(Body):
     seed: Seed = 0
     recipe: Overrides = Field(default_factory=dict)
     confirm: Confirmations | None = None
-    """Train these weights and all-ones with this many fresh seeds, and give the gain's interval."""
+    """Train these weights, and every reward at 1, with this many fresh seeds, for a verdict."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from search_service.schemas.requests import StrategyName
+from search_service.schemas.requests import Budget, StrategyName
+from search_service.schemas.versions import Versions
 from trainer.results import ConstantReport, Evaluation, TrainingSummary
 from trainer.settings import Decoding, Recipe
 
@@ -34,6 +35,7 @@ class Training(Document):
     synthetic: bool
     recipe: Recipe
     decoding: Decoding
+    versions: Versions = Field(default_factory=Versions.installed)
 
 
 class OwnTrainer(Document):
@@ -45,6 +47,12 @@ class OwnTrainer(Document):
     version: str
     rewards: list[str]
     scale_free: bool
+    file: str | None = None
+    """Of its module, on the coordinator's machine."""
+    source: str | None = None
+    """A digest of that file."""
+    project: str | None = None
+    """Tells apart trainers of one `target`. None in a search of format 1."""
 
 
 class Plan(Document):
@@ -63,6 +71,14 @@ class Plan(Document):
     max_seconds: float | None = None
     confirm: int | None = None
 
+    @property
+    def budget(self) -> Budget:
+        return Budget(**self.model_dump(include=set(Budget.model_fields)))
+
+    @property
+    def is_one_trial(self) -> bool:
+        return self.table_id is None and all(len(values) == 1 for values in self.space.values())
+
 
 class Cost(Document):
     trained: int = 0
@@ -73,7 +89,7 @@ class Cost(Document):
     failed: int = 0
     grid_size: int
     seconds: float = 0
-    """The runner time that it paid."""
+    """The runner time that it paid, for failed and interrupted attempts too."""
     seconds_alone: float = 0
     """The runner time that it would have paid with an empty memo."""
 
@@ -90,8 +106,9 @@ class Best(Document):
     """The metrics that a trainer of your own returned."""
     raw_weights: dict[str, float] | None = None
     """If the recipe rescales metrics: the equivalent weights for a trainer that does not."""
+    model_key: str | None = None
     model: str | None = None
-    """The folder of the trained model."""
+    """The folder of the trained model. It is not stored, since a home folder may move."""
 
 
 class BestBlend(Document):
@@ -102,7 +119,8 @@ class BestBlend(Document):
     collapsed: bool
     validation: Evaluation
     test: Evaluation
-    model: str
+    model_key: str
+    model: str | None = None
 
 
 class Verdict(Document):
@@ -147,6 +165,10 @@ class Result(Document):
     """Bounds on trained + reused + blended + failed at the end."""
     exhaustive: bool = False
     """Every combination of the space was scored."""
+    answer_budget: Budget | None = None
+    """The budget with which it last finished. That answer stands until it finishes again."""
+    leader: Best | None = None
+    """The best trial so far, if it has gone on since its answer. Before any, `best` is that."""
 
 
 class Activity(Document):
@@ -178,6 +200,10 @@ class Search(Result):
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
+    seconds_elapsed: float = 0
+    """The wall time that it has run, without the time that it was queued or ended."""
+    outdated: str | None = None
+    """Why it cannot go on, if the code that scores its trials has changed."""
     revision: int
     """Rises whenever the search or one of its trials changes, and is never shared by two."""
 
@@ -201,6 +227,7 @@ class Trial(Document):
     seconds: float = 0
     """The runner time that it took, whichever search paid."""
     seconds_paid: float = 0
+    """What this search paid for it, over all its attempts."""
     error: str | None = None
     revision: int = 0
 

@@ -14,7 +14,7 @@ from search_service.errors import ConflictError, DiskFullError
 from trainer.files import atomic_path
 
 # Known here, so that opening a current database does not cost an import of Alembic.
-SCHEMA_REVISION = "0001"
+SCHEMA_REVISION = "0002"
 MIGRATIONS = Path(__file__).with_name("migrations")
 SECONDS_TO_WAIT_FOR_A_WRITER = 60
 # An older one takes 999 values in a statement, and a round of a grid has more.

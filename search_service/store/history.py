@@ -1,13 +1,14 @@
 """What each search asked for: its trials in order, and its rounds."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
 
 from search_service.errors import NotFoundError
-from search_service.schemas.searches import SearchRound, Trial, TrialStatus
+from search_service.schemas.analysis import Tally
+from search_service.schemas.searches import SearchRound, Source, Stage, Trial, TrialStatus
 from search_service.store.tables import rounds, search_trials
 from trainer.errors import InputError
 
@@ -44,11 +45,29 @@ def each_trial(db: Connection, search_id: str) -> Iterator[Trial]:
 
 
 def scores_of(db: Connection, search_id: str, *more: str) -> Sequence[Row[Any]]:
-    """The finished trials in order, with only the columns that curves need, and then `more`."""
+    """The trials that were scored or paid for, in order: what curves need, and then `more`."""
     names = ("stage", "score", "collapsed", "seconds", "seconds_paid", *more)
-    query = select(*(search_trials.c[name] for name in names))
-    finished = query.filter_by(search=search_id, status="finished")
-    return db.execute(finished.order_by(search_trials.c.number)).all()
+    query = select(*(search_trials.c[name] for name in names)).filter_by(search=search_id)
+    counting = query.where(search_trials.c.score.is_not(None) | (search_trials.c.seconds_paid > 0))
+    return db.execute(counting.order_by(search_trials.c.number)).all()
+
+
+def tally(db: Connection, search_id: str, stages: Collection[Stage]) -> Tally:
+    trial = search_trials.c
+    query = select(
+        *(func.count().filter(trial.source == name).label(name) for name in get_args(Source)),
+        func.count().filter(trial.status == "failed").label("failed"),
+        func.total(trial.seconds_paid).label("seconds_paid"),
+        func.total(trial.seconds).label("seconds_alone"),
+    ).where(trial.search == search_id, trial.stage.in_(stages))
+    return Tally(**db.execute(query).one()._asdict())
+
+
+def mean_training_seconds(db: Connection, search_id: str) -> float | None:
+    trainings = search_trials.c.source.in_(("trained", "reused"))
+    query = select(func.avg(search_trials.c.seconds)).filter_by(search=search_id).where(trainings)
+    mean: float | None = db.scalar(query)
+    return mean
 
 
 def get_trial(db: Connection, search_id: str, number: int) -> Trial:

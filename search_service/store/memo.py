@@ -65,9 +65,12 @@ def earlier_results(db: Connection, runner: Runner, seed: int) -> list[tuple[Wei
     return [(row.weights, _measurement(row)) for row in db.execute(query)]
 
 
-def finished_weights(db: Connection, runner: Runner, seed: int) -> Sequence[Weights]:
-    matching = select(trials.c.weights).filter_by(runner=runner.id, seed=seed, finished=True)
-    return db.scalars(matching).all()
+def finished_tasks(db: Connection, runner: Runner, seed: int) -> list[tuple[Task, bool]]:
+    """The runner's finished trials, and whether each has its kind of evaluation."""
+    evaluated = select(evaluations).filter_by(model=trials.c.key, method=runner.method, split="val")
+    matching = select(trials.c.key, trials.c.weights, evaluated.exists())
+    rows = db.execute(matching.filter_by(runner=runner.id, seed=seed, finished=True))
+    return [(Task(key, weights, seed), is_evaluated) for key, weights, is_evaluated in rows]
 
 
 def mean_seconds(db: Connection, runner: Runner) -> float | None:

@@ -1,12 +1,13 @@
 """Searches: their plans, states and results."""
 
 import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, func, insert, select, update
+from sqlalchemy import Connection, Float, Row, bindparam, case, func, insert, select, update
 
 from search_service.errors import NotFoundError
 from search_service.schemas.searches import ACTIVE, Plan, Result, Search, Status
@@ -17,6 +18,16 @@ from trainer.files import fingerprint
 
 _SHOWN = [column for column in searches.c if column.name not in ("earlier", "landscape")]
 _LATEST_REVISION = select(func.coalesce(func.max(searches.c.revision), 0))
+_UNTIL = bindparam("until", type_=Float)
+_COUNT_ELAPSED = (
+    update(searches)
+    .where(searches.c.id == bindparam("search"), searches.c.counted_until < _UNTIL)
+    .values(
+        seconds_elapsed=searches.c.seconds_elapsed + (_UNTIL - searches.c.counted_until),
+        counted_until=_UNTIL,
+    )
+)
+_COUNT_IF_RUNNING = _COUNT_ELAPSED.where(searches.c.status == "running")
 
 
 def create(
@@ -64,21 +75,21 @@ def active(db: Connection) -> list[Search]:
     return [_search(row) for row in db.execute(query)]
 
 
-def whole_grid(db: Connection, plan: Plan) -> Search | None:
-    """A grid search that scored every combination of this plan's space, as this plan would."""
+def grids_like(db: Connection, search_id: str) -> list[Search]:
+    """The grid searches that give the combinations of this one's space the same scores."""
+    landscape = select(searches.c.landscape).filter_by(id=search_id).correlate(None)
     query = select(*_SHOWN).where(
-        searches.c.landscape == _landscape(plan),
-        searches.c.status == "finished",
+        searches.c.landscape == landscape.scalar_subquery(),
         searches.c.plan["strategy"].as_string() == "grid",
-        searches.c.result["exhaustive"].as_boolean(),
+        ~searches.c.plan["blend"].as_boolean(),
     )
-    row = db.execute(query.order_by(searches.c.created_at)).first()
-    return None if row is None else _search(row)
+    return [_search(row) for row in db.execute(query.order_by(searches.c.created_at))]
 
 
 def models_to_keep(db: Connection) -> set[str]:
     """The keys of the answers or leaders, of what active searches have, and of users' own files."""
-    answers = [searches.c.result[name, "trial"].as_integer() for name in ("best", "best_blend")]
+    names = ("best", "best_blend", "leader")
+    answers = [searches.c.result[name, "trial"].as_integer() for name in names]
     kept = (
         search_trials.c.number.in_(answers)
         | searches.c.status.in_(ACTIVE)
@@ -88,7 +99,8 @@ def models_to_keep(db: Connection) -> set[str]:
 
 
 def save_result(db: Connection, search_id: str, result: Result) -> int:
-    return _change(db, search_id, result=result.model_dump(mode="json"))
+    document = result.model_dump(mode="json", include=set(Result.model_fields))
+    return _change(db, search_id, result=document)
 
 
 def requeue(db: Connection, search_id: str, plan: Plan) -> None:
@@ -99,7 +111,18 @@ def requeue(db: Connection, search_id: str, plan: Plan) -> None:
 
 def start(db: Connection, search_id: str) -> None:
     started_at = func.coalesce(searches.c.started_at, _now())
-    _change(db, search_id, status="running", started_at=started_at)
+    _change(db, search_id, status="running", started_at=started_at, counted_until=time.time())
+
+
+def interrupt(db: Connection, search_id: str) -> None:
+    """Queue a search that died with its coordinator. The time since then is not running time."""
+    db.execute(update(searches).filter_by(id=search_id).values(status="queued"))
+    halt(db, search_id, "queued")
+
+
+def count_elapsed(db: Connection, search_id: str, until: float) -> None:
+    """Record that the search was still running at this POSIX timestamp."""
+    db.execute(_COUNT_ELAPSED, {"search": search_id, "until": until})
 
 
 def halt(db: Connection, search_id: str, status: Status, error: str | None = None) -> None:
@@ -118,6 +141,7 @@ def halt(db: Connection, search_id: str, status: Status, error: str | None = Non
 
 def _change(db: Connection, search_id: str, **values: object) -> int:
     revision = _next_revision(db)
+    db.execute(_COUNT_IF_RUNNING, {"search": search_id, "until": time.time()})
     db.execute(update(searches).filter_by(id=search_id).values(revision=revision, **values))
     return revision
 
@@ -131,13 +155,29 @@ def _landscape(plan: Plan) -> str:
     """Equal for plans in which the same combinations get the same scores."""
     training = {"base_id", "recipe", "decoding"}
     scoring = {"space", "table_id", "runner", "seed", "objective"}
+    # An edit that keeps the trainer's version keeps its scores.
+    unscored = {"file", "source"}
+    if plan.runner and plan.runner.project is None:
+        unscored.add("project")  # As format 1 stored it.
     of_training = plan.training and plan.training.model_dump(mode="json", include=training)
-    return fingerprint([plan.model_dump(mode="json", include=scoring), of_training])
+    of_plan = plan.model_dump(mode="json", include=scoring, exclude={"runner": unscored})
+    settings = fingerprint([of_plan, of_training])
+    if plan.training is None:
+        return settings
+    versions = plan.training.versions
+    return fingerprint([settings, versions.training, versions.evaluation, versions.labeller])
 
 
 def _search(row: Row[Any]) -> Search:
     values = row._asdict()
-    return Search(**values.pop("result"), **values)
+    counted_until = values.pop("counted_until")
+    search = Search(**values.pop("result"), **values)
+    # One that an earlier release left running was never counted.
+    if search.status == "running" and counted_until:
+        search.seconds_elapsed += max(0, time.time() - counted_until)
+    if training := search.plan.training:
+        search.outdated = training.versions.why_outdated()
+    return search
 
 
 def _now() -> str:

@@ -49,7 +49,7 @@ evaluations = Table(
     Column("model", String, primary_key=True),
     Column("method", String, primary_key=True),
     Column("split", String, primary_key=True),
-    Column("score", Float, nullable=False),
+    Column("score", Float),
     Column("metrics", JSON(none_as_null=True)),
     Column("reported", JSON(none_as_null=True)),
     Column("seconds", Float, nullable=False),
@@ -70,6 +70,9 @@ searches = Table(
     Column("started_at", String),
     Column("ended_at", String),
     Column("revision", Integer, nullable=False),
+    # The time that it has run, up to the POSIX timestamp `counted_until`.
+    Column("seconds_elapsed", Float, nullable=False, server_default="0"),
+    Column("counted_until", Float, nullable=False, server_default="0"),
     Index("searches_by_age", "created_at"),
     Index("searches_by_landscape", "landscape"),
     Index("searches_by_revision", "revision"),

@@ -8,6 +8,7 @@ from search_service.schemas.searches import Plan, Stage, Verdict
 from search_service.strategies.base import Decision, Observation, Strategy, best_of
 from search_service.strategies.space import Identity, Space, Weights
 from search_service.strategies.verdict import judge, same_weights
+from trainer.metrics.names import METRICS
 
 FINALISTS = 3
 # Above every seed that a search may have, and the same for all, so that the memo shares them.
@@ -83,7 +84,7 @@ def run_stages(
 
     verdict = None
     if best and plan.confirm:
-        verdict = yield from _confirm(strategy.space, best.weights, plan.confirm)
+        verdict = yield from _confirm(plan, best.weights, plan.confirm)
     return Answer(best, best_blends, verdict, cut_short)
 
 
@@ -134,11 +135,14 @@ def _within(
     return candidates
 
 
-def _confirm(space: Space, winner: Weights, count: int) -> Generator[Step, Replies, Verdict]:
-    # A single training had no start to improve on.
-    start: Weights = space.start if space.size > 1 else dict.fromkeys(space.values, 1)
+def _confirm(plan: Plan, winner: Weights, count: int) -> Generator[Step, Replies, Verdict]:
+    space = space_of(plan)
+    searched, start = space.distinct_size > 1, space.start
+    if not searched:
+        # A single training had no start to improve on, so it meets what one would train unasked.
+        start = dict.fromkeys(plan.runner.rewards if plan.runner else METRICS, 1)
     if space.identity(winner) == space.identity(start):
-        return same_weights(start)
+        return same_weights(start, searched)
     seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
     pairs = [Request(weights, seed) for seed in seeds for weights in (winner, start)]
     purpose = "Train the winner and the starting weights with fresh seeds"

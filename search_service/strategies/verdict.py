@@ -15,8 +15,9 @@ def _call(weights: Weights) -> str:
     return "all-ones" if set(weights.values()) == {1} else "the starting weights"
 
 
-def same_weights(start: Weights) -> Verdict:
-    text = f"No combination beat {_call(start)}, so there is no gain to confirm."
+def same_weights(start: Weights, searched: bool) -> Verdict:
+    cause = f"No combination beat {_call(start)}" if searched else "These weights are all-ones"
+    text = f"{cause}, so there is no gain to confirm."
     return Verdict(against=start, seeds=0, outcome="same weights", text=text)
 
 

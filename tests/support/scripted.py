@@ -6,6 +6,8 @@ import signal
 import time
 from pathlib import Path
 
+import psutil
+
 FINE, CRASHES_ONCE, ALWAYS_CRASHES, NAN, OUT_OF_MEMORY, FREEZES_ONCE, WAITS = range(1, 8)
 SETTING = json.dumps({"scripted": f"{__name__}:train"})
 GRID = {"runner": "scripted", "metrics": ["fate"], "strategy": "grid"}
@@ -18,10 +20,10 @@ def train(weights, seed):
     with (folder / "attempts").open("a") as file:
         print(os.getpid(), file=file)
     if fate == ALWAYS_CRASHES or (fate == CRASHES_ONCE and first):
-        os.kill(os.getppid(), signal.SIGKILL)
+        os.kill(worker(), signal.SIGKILL)
         signal.pause()
     if fate == FREEZES_ONCE and first:
-        os.kill(os.getppid(), signal.SIGSTOP)
+        os.kill(worker(), signal.SIGSTOP)
         signal.pause()
     if fate == OUT_OF_MEMORY:
         bytes(2**60)
@@ -33,6 +35,10 @@ def train(weights, seed):
 
 train.version = 1
 train.rewards = ["fate", "other"]
+
+
+def worker():
+    return next(p.pid for p in psutil.Process().parents() if p.cmdline()[0].startswith("ray::"))
 
 
 def attempts(folder):

@@ -14,12 +14,13 @@ export function steeringButtons(search) {
   if (isActive(search)) {
     return steer("Cancel", "cancel", "Finished trials stay in the memo, and you can resume.");
   }
+  if (search.outdated) return null;
   const { table_id, max_trials, max_seconds } = search.plan;
   const canGrow = Boolean(!table_id || max_trials || max_seconds);
   return [
     search.status !== "finished" && steer("Resume", "resume"),
     search.status !== "failed" && search.cost.failed > 0 && steer("Retry failed", "retry"),
-    search.status === "finished" && canGrow && button("Extend", () => askToExtend(search)),
+    search.answer_budget && canGrow && button("Extend", () => askToExtend(search)),
   ];
 }
 
@@ -27,7 +28,7 @@ export const askToExtend = (search) =>
   ask({
     title: "Extend this search",
     text: "Raise a budget or ask for a verdict. The search goes on, and repeats no trial.",
-    fields: budgetFields(search.plan),
+    fields: budgetFields({ ...search.plan, ...search.answer_budget }),
     verb: "Extend",
     submit: (data) => post(`/searches/${search.id}/extend`, budgetIn(data)),
   });

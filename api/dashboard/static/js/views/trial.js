@@ -97,7 +97,8 @@ function summaryCard({ plan, baselines }, trial) {
       h(
         "div.figures",
         ui.figure(scoreName(plan), decimal(trial.score)),
-        trial.status === "finished" && ui.figure("Runner time", duration(trial.seconds), paid),
+        (trial.status === "finished" || trial.seconds > 0) &&
+          ui.figure("Runner time", duration(trial.seconds), paid),
         !plan.table_id && ui.figure("Seed", trial.seed),
       ),
     ),

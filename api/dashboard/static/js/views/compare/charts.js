@@ -75,7 +75,7 @@ export function curveCards(searches) {
 export function costCard(searches) {
   const shownIds = searches.map(({ id }) => id);
   const grids = withDistinctGrids(searches).filter(
-    ({ grid }) => grid.seconds != null && !shownIds.includes(grid.search),
+    ({ grid }) => grid.seconds != null && (grid.projected || !shownIds.includes(grid.search)),
   );
   const longestSearch = Math.max(...searches.map((each) => each.seconds_alone));
   const longest = Math.max(longestSearch, ...grids.map(({ grid }) => grid.seconds));

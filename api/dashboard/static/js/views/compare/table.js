@@ -1,13 +1,35 @@
 // The comparison's figures: a row per search.
 
 import { h } from "../../core/dom.js";
-import { count, decimal, duration, plural } from "../../core/format.js";
+import { count, decimal, duration, plural, signed } from "../../core/format.js";
 import { searchLink } from "../../core/router.js";
 import { describe, titleOf } from "../../core/searches.js";
 import * as ui from "../../parts/widgets.js";
 import { letterOf } from "./charts.js";
 
 const below = (content) => content && h("p.hint", content);
+
+const failures = (failed) => failed > 0 && h("span.bad", `${count(failed)} failed`);
+
+function gapToGrid({ grid, gap_to_grid }) {
+  if (grid.score != null) return [decimal(gap_to_grid), below(failures(grid.failed))];
+  const progress = grid.search && `${count(grid.scored)} of ${count(grid.trials)}`;
+  return [h("span.muted", grid.state), below(progress)];
+}
+
+const confirmationLine = ({ verdict, confirmation: cost }) =>
+  (verdict || cost) &&
+  h(
+    "p.hint",
+    verdict && h("b", `Verdict: ${verdict.outcome}`),
+    verdict?.gain != null && ` (${signed(verdict.gain)})`,
+    verdict && ". ",
+    cost?.seconds_alone > 0 && [
+      `Confirming took ${plural(cost.trained + cost.reused, "more training")} and `,
+      `${duration(cost.seconds_alone)} (${duration(cost.seconds_paid)} paid). `,
+    ],
+    failures(cost?.failed),
+  );
 
 const COLUMN_GROUPS = {
   Best: {
@@ -17,13 +39,13 @@ const COLUMN_GROUPS = {
       below(plan.objective && ui.tag("own objective")),
     ],
     "Test Score": (search) => decimal(search.test_score),
-    "Gap to grid": ({ grid, gap_to_grid }) =>
-      grid.projected ? h("span.muted", "not run") : decimal(gap_to_grid),
+    "Gap to grid": gapToGrid,
   },
   Trainings: {
     Alone: (search) => [
       h("b", count(search.trainings_alone)),
       below(search.blend && `and ${plural(search.blended, "blend")}`),
+      below(failures(search.failed)),
     ],
     Trained: (search) => count(search.trained),
     Reused: (search) => count(search.reused),
@@ -34,7 +56,7 @@ const COLUMN_GROUPS = {
     Saved: (search) => duration(search.seconds_saved),
   },
   "Whole grid": {
-    Trials: ({ grid }) => count(grid.trials),
+    Trials: ({ grid }) => (grid.state === "no grid" ? decimal(null) : count(grid.trials)),
     Time: ({ grid }) => [
       duration(grid.seconds),
       below(grid.projected && ui.tag("projected", "warn")),
@@ -79,10 +101,12 @@ const row = (search) =>
           titleOf(search),
         ),
         search.status !== "finished" && ui.status(search.status),
+        search.cut_short && ui.tag("cut short", "warn"),
         ui.planTags(search.plan),
         search.not_comparable && ui.tag("not comparable", "warn", search.not_comparable),
       ),
       below(search.weights && ui.weightList(search.weights)),
+      confirmationLine(search),
     ),
     COLUMNS.map(([, value]) => h("td.number", value(search))),
     h(

@@ -12,7 +12,7 @@ const TONE_OF_VERDICT = { better: "good", worse: "bad", collapses: "bad" };
 
 export function answerCard(search) {
   const { best, plan, verdict } = search;
-  const isFinal = search.status === "finished";
+  const isFinal = Boolean(search.answer_budget);
   const title = isFinal ? "Best weights" : "Best weights so far";
   if (!best) {
     const text = plan.blend
@@ -27,11 +27,14 @@ export function answerCard(search) {
   return ui.card(
     title,
     {
-      hint: !isFinal && "The leader among the finished trials. Its lead may be noise.",
+      hint: isFinal
+        ? search.status !== "finished" && "The answer from when this search last finished."
+        : "The leader among the finished trials. Its lead may be noise.",
       tools: h("div.title", best.collapsed && ui.collapsedTag(), trial),
     },
     h("div.answer", ui.tiles(best.weights), scores(search, best)),
     best.raw_weights && rawWeights(best.raw_weights),
+    search.leader && search.leader.trial !== best.trial && leaderLine(search),
     verdict && verdictNotice(verdict),
     notes.length > 0 &&
       h(
@@ -43,11 +46,21 @@ export function answerCard(search) {
       !plan.table_id &&
       h(
         "div.title.small",
-        !verdict && ui.button("Confirm with fresh seeds", () => askToExtend(search)),
+        !verdict &&
+          !isActive(search) &&
+          !search.outdated &&
+          ui.button("Confirm with fresh seeds", () => askToExtend(search)),
         plan.training && modelButtons(search.id),
       ),
   );
 }
+
+const leaderLine = ({ id, leader }) =>
+  h(
+    "p.hint",
+    h("a", { href: trialLink(id, leader.trial) }, `Trial ${leader.trial}`),
+    ` has the highest score so far, ${decimal(leader.score)}.`,
+  );
 
 function scores({ plan, baselines }, model) {
   const againstBase = (score, base) => base != null && `${signed(score - base)} against the base`;
@@ -104,8 +117,7 @@ export function blendCard(search) {
 }
 
 export function costCard(search) {
-  const { cost, plan, started_at, ended_at } = search;
-  const end = isActive(search) ? Date.now() : Date.parse(ended_at);
+  const { cost, plan, started_at, seconds_elapsed } = search;
   return ui.card(
     "Cost",
     {},
@@ -119,7 +131,7 @@ export function costCard(search) {
     ui.facts(
       ["Runner time paid", duration(cost.seconds)],
       ["Alone, with an empty memo", duration(cost.seconds_alone)],
-      started_at && ["Elapsed", duration((end - Date.parse(started_at)) / 1000)],
+      started_at && ["Elapsed", duration(seconds_elapsed)],
       ["Whole grid", plural(cost.grid_size, "combination")],
     ),
   );
@@ -127,7 +139,7 @@ export function costCard(search) {
 
 export function modelsCard(search) {
   const models = [
-    [search.status === "finished" ? "Winner" : "Best so far", search.best],
+    [search.answer_budget ? "Winner" : "Best so far", search.best],
     ["Best blend", search.best_blend],
     ...baselineModels(search.baselines),
   ];

@@ -10,6 +10,12 @@ function values(list) {
   return `${count(list.length)} values, from ${list[0]} to ${list.at(-1)}`;
 }
 
+const versionsText = (versions) =>
+  Object.entries(versions)
+    .filter(([, version]) => version != null)
+    .map(([name, version]) => `${name} ${String(version).slice(0, 8)}`)
+    .join(", ");
+
 export function planCard(plan) {
   const { training, runner } = plan;
   const group = (title, ...rows) => h("div", h("h3", title), facts(...rows));
@@ -26,6 +32,7 @@ export function planCard(plan) {
         "Search",
         training && ["Dataset", training.dataset],
         training && ["Base", training.base],
+        training && ["Versions", versionsText(training.versions)],
         runner && ["Runner", `${runner.name}, version ${runner.version}`],
         runner && ["Only ratios matter", runner.scale_free ? "yes" : "no"],
         ["Objective", plan.objective ? objectiveText(plan.objective) : "Score"],

@@ -56,6 +56,7 @@ export function searchView(id) {
       ),
       search.all_collapsed && ui.notice("bad", ui.prose(search.notes[0])),
       search.error && ui.notice("bad", h("b", "The search failed."), h("p.cause", search.error)),
+      search.outdated && search.outdated !== search.error && ui.notice("warn", search.outdated),
       isActive(search) && runningCard(search),
       h("div.lead", answerCard(search), costCard(search)),
       search.best_blend && blendCard(search),

@@ -17,7 +17,9 @@ export function trialQuery() {
 
 export function trialsCard(search, page) {
   const { plan } = search;
-  const names = Object.keys(plan.space);
+  // A single training is confirmed against rewards that it does not weigh.
+  const weighed = [plan.space, ...page.items.map((trial) => trial.weights)];
+  const names = [...new Set(weighed.flatMap(Object.keys))];
   const sortable = (name, key, props) => sortableColumn(page.sort ?? "number", name, key, props);
   const measures = plan.training ? [...EVALUATION_COLUMNS] : [];
   const reported = [...new Set(page.items.flatMap((trial) => reportedNames(trial.reported)))];
@@ -47,11 +49,11 @@ export function trialsCard(search, page) {
       "tr",
       { key: trial.number, class: trial.number === search.best?.trial && "chosen" },
       h("th", { scope: "row" }, h("a", { href: trialLink(search.id, trial.number) }, trial.number)),
-      names.map((name) => h("td.weight", trial.weights[name])),
+      names.map((name) => h("td.weight", trial.weights[name] ?? 0)),
       h("td.number.strong", { class: trial.collapsed && "bad" }, decimal(trial.score)),
       plan.training && evaluationCells(trial.validation),
       reported.map((name) => h("td.number", decimal(trial.reported?.[name], 3))),
-      h("td.number", duration(trial.status === "finished" ? trial.seconds : null)),
+      h("td.number", duration(trial.status === "finished" || trial.seconds ? trial.seconds : null)),
       h("td", h("div.tags", trialTags(search, trial))),
     );
   return ui.card(
