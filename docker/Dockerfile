@@ -27,6 +27,8 @@ COPY --from=build /opt/rewardtune /opt/rewardtune
 ENV PATH=/opt/rewardtune/bin:$PATH \
     REWARDTUNE_HOME=/var/lib/rewardtune \
     XDG_CACHE_HOME=/var/cache/rewardtune
+# On a GPU torch would compile some kernels, and this image has no C compiler.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 USER $UID
 WORKDIR /home/rewardtune
 VOLUME ["/var/lib/rewardtune", "/var/cache/rewardtune"]

@@ -3,15 +3,21 @@
 import logging
 import os
 import pickle
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from search_service.errors import WorkerLostError, WorkFailedError, describe_failure
+import psutil
+
+from search_service.errors import EXPLAINED, WorkerLostError, WorkFailedError, describe_failure
+from search_service.execution import gpu
+from search_service.execution.environment import without_native_jit
 from search_service.execution.offline_ray import ray
 from search_service.execution.slots import Slots
+
+# isort: split
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 LOOKS_BEFORE_A_HANG = 10
 
@@ -30,7 +36,8 @@ class Call:
         environment = {"OMP_NUM_THREADS": str(self.slots.cpus_each)}
         if not self.slots.gpus_each:
             environment["CUDA_VISIBLE_DEVICES"] = ""
-        task: Any = _on_the_worker.options(
+        function: Any = _with_a_gpu if self.slots.gpus_each else _on_the_worker
+        task = function.options(
             num_cpus=self.slots.cpus_each,
             num_gpus=self.slots.gpus_each,
             # Not in the placement group of the Tune trial that asks, which holds nothing.
@@ -41,10 +48,8 @@ class Call:
         before = self._last_beat()
         try:
             reply = self._await(task.remote(self.work), before)
-        except ray.exceptions.OutOfMemoryError:
-            raise WorkerLostError("The worker's machine ran out of memory.") from None
         except ray.exceptions.RayError as error:
-            raise WorkerLostError(f"The worker died ({type(error).__name__}).") from None
+            raise _loss(error) from None
         if isinstance(reply, WorkFailedError):
             raise reply
         return reply
@@ -71,18 +76,57 @@ class Call:
             return None
 
 
+class _Spoilt(NamedTuple):
+    """From a worker whose every later use of the GPU would fail too."""
+
+    pid: int
+    cause: str
+
+
+def _loss(error: Exception) -> WorkerLostError:
+    if isinstance(error, ray.exceptions.OutOfMemoryError):
+        return WorkerLostError("The worker's machine ran out of memory.")
+    return WorkerLostError(f"The worker died ({type(error).__name__}).")
+
+
 # max_calls=0: Ray would otherwise end a GPU's worker after every task.
 @ray.remote(max_calls=0, max_retries=0)
-def _on_the_worker(work: bytes) -> bytes | WorkFailedError:
+def _with_a_gpu(work: bytes) -> bytes | WorkFailedError:
+    """Holds the trial's cores and GPU, while a worker that sees only this GPU does the work.
+
+    CUDA keeps the GPU that a process first saw, but Ray gives a warm worker any. With the GPU in
+    their environment, workers form a pool for each, and stay both warm and in their place.
+    """
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    visible = ",".join(map(str, ray.get_gpu_ids()))
+    task: Any = _on_the_worker.options(
+        num_cpus=0,
+        scheduling_strategy=here,
+        runtime_env={"env_vars": {"CUDA_VISIBLE_DEVICES": visible}},
+    )
+    try:
+        # Not `ray.get`, which would give up the cores while it waits.
+        reply: bytes | WorkFailedError | _Spoilt = task.remote(work).future().result()
+    except ray.exceptions.RayError as error:
+        return _loss(error)
+    if isinstance(reply, _Spoilt):
+        (worker := psutil.Process(reply.pid)).kill()
+        worker.wait()
+        return WorkerLostError(reply.cause)
+    return reply
+
+
+@ray.remote(max_retries=0)
+def _on_the_worker(work: bytes) -> bytes | WorkFailedError | _Spoilt:
+    os.environ.update(without_native_jit())  # A cluster of others' making lacks our defaults.
     try:
         return pickle.dumps(pickle.loads(work)())
     except Exception as error:
         logging.getLogger(__name__).exception("The work failed.")
-        if "CUDA error" in str(error):
-            os._exit(1)  # Every later use of the GPU by this process would fail too.
+        cause = describe_failure(error)
+        if gpu.is_assigned() and "CUDA error" in cause and not isinstance(error, EXPLAINED):
+            return _Spoilt(os.getpid(), cause)
         kind = WorkerLostError if isinstance(error, WorkerLostError) else WorkFailedError
-        return kind(describe_failure(error))
+        return kind(cause)
     finally:
-        # An idle worker leaves the GPU's memory to the workers of other searches.
-        if torch := sys.modules.get("torch"):
-            torch.cuda.empty_cache()
+        gpu.release_memory()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from search_service.errors import WorkFailedError
+from search_service.execution import gpu
 from search_service.home import Home
 from search_service.progress import ProgressWriter
 from search_service.runners.base import Outcome, Runner, Task
@@ -41,6 +42,7 @@ class Errand(Generic[T]):
     home: Home
     key: str
     work: Callable[[], T]
+    uses_our_torch: bool
 
     @property
     def progress_file(self) -> Path:
@@ -54,6 +56,8 @@ class Errand(Generic[T]):
             )
         try:
             ProgressWriter(self.progress_file)(Progress("loading", 0, 1))
+            if self.uses_our_torch and gpu.is_assigned():
+                gpu.require_usable()
             return self.work()
         finally:
             self.progress_file.unlink(missing_ok=True)

@@ -22,9 +22,15 @@ SECONDS_BETWEEN_COUNTS = 1
 
 class Workers:
     def __init__(
-        self, node: Node, home: Home, settings: Settings, search_id: str, uses_gpu: bool
+        self,
+        node: Node,
+        home: Home,
+        settings: Settings,
+        search_id: str,
+        uses_gpu: bool,
+        uses_our_torch: bool = True,
     ) -> None:
-        self.settings = settings
+        self.settings, self._uses_our_torch = settings, uses_our_torch
         self._node, self._home, self._search_id, self._uses_gpu = node, home, search_id, uses_gpu
         self._slots, self._counted = Slots(0, 0, 0), -math.inf
 
@@ -40,7 +46,7 @@ class Workers:
         # What a trial asks of a machine depends on the machines that there are.
         while not (slots := self.slots).count:
             time.sleep(SECONDS_BETWEEN_COUNTS)
-        errand = Errand(self._home, key, work)
+        errand = Errand(self._home, key, work, self._uses_our_torch)
         return Call(pickle.dumps(errand), errand.progress_file, self.settings.hang_seconds, slots)
 
     def call(self, work: Callable[[], T], key: str) -> T:

@@ -5,12 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from search_service.strategies.space import Identity, Weights
 from trainer.errors import InputError, TrainingError
 from trainer.files import fingerprint
 from trainer.results import Evaluation, TrainingSummary
+
+SCORE = {"score": 1.0}
+"""The objective of a search that names none."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Measurement:
-    score: float
+    score: float | None
+    """None if a user's own trainer returned none."""
     evaluation: Evaluation | None
     """None for a recorded table, which has only the score, and for a user's own trainer."""
     seconds: float
@@ -31,7 +35,7 @@ class Measurement:
     """What a user's own trainer returned."""
 
     def __post_init__(self) -> None:
-        if not math.isfinite(self.score):
+        if self.score is not None and not math.isfinite(self.score):
             raise TrainingError(f"the score is {self.score}")
 
     @property
@@ -40,15 +44,29 @@ class Measurement:
             return bool(self.reported.get("collapsed"))
         return self.evaluation is not None and self.evaluation.collapsed
 
+    def lacks(self, objective: Mapping[str, float] | None) -> str | None:
+        """Why it has no value for this objective. It may have one for another."""
+        metrics = self._metrics
+        for name in objective or SCORE:
+            if metrics.get(name) is None:
+                given = ", ".join(key for key, value in metrics.items() if value is not None)
+                return (
+                    f"objective: the runner returned {given}, but no {name}. The training is "
+                    "kept, so a search with another --objective will not repeat it."
+                )
+        return None
+
     def value(self, objective: Mapping[str, float] | None) -> float:
-        if objective is None:
+        if objective is None and self.score is not None:
             return self.score
-        metrics = vars(self.evaluation) if self.evaluation else self.reported or {}
-        if missing := [name for name in objective if metrics.get(name) is None]:
-            raise InputError(
-                f"objective: the runner returned {', '.join(metrics)}, but no {missing[0]}"
-            )
-        return math.fsum(weight * metrics[name] for name, weight in objective.items())
+        if cause := self.lacks(objective):
+            raise InputError(cause)
+        metrics = self._metrics
+        return math.fsum(weight * metrics[name] for name, weight in (objective or SCORE).items())
+
+    @property
+    def _metrics(self) -> Mapping[str, Any]:
+        return vars(self.evaluation) if self.evaluation else self.reported or {"score": self.score}
 
 
 def objective_value(evaluation: Evaluation, objective: Mapping[str, float] | None) -> float:
@@ -69,6 +87,8 @@ class Runner(ABC):
     tasks_per_job: ClassVar[int] = 1
     """At most. A job costs Tune some 50 ms, which quick tasks can share."""
     uses_gpu: ClassVar[bool] = True
+    uses_our_torch: ClassVar[bool] = True
+    """If not, it may well use a GPU that the worker's torch cannot."""
 
     @property
     @abstractmethod

@@ -8,62 +8,61 @@ import sys
 
 import pytest
 
+from tests.support.scripted import REPOSITORY
 from tests.support.server import COMMAND, PATIENCE, environment
 from tests.support.tables import peaked_table, write_csv
 
-WORKERS_OF_A_SEARCH = """
-import json, pickle, sys, tempfile, time
-from functools import partial
-from pathlib import Path
-from search_service.errors import WorkFailedError
-from search_service.execution.offline_ray import connect, ray, running_node
-from search_service.execution.workers import Workers
-from search_service.home import Home
-from search_service.settings import Settings
 
-def run(expression):
-    try:
-        return workers.call(partial(eval, expression, {}), "key")
-    except WorkFailedError as error:
-        return str(error)
-
-describe = "(os := __import__('os')).getpid(), os.environ['CUDA_VISIBLE_DEVICES']"
-home = Home.open(Path.cwd())
-with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-    with running_node(Path(folder), "127.0.0.1", cpus=1) as node:
-        settings = Settings(retries=1, gpus_per_trial=0.5)
-        workers = Workers(connect(node.gcs_address, Path(folder)), home, settings, "s", True)
-        seen = [run("1")]
-        home.database.touch()
-        seen.append(run(describe))
-        time.sleep(2)
-        from ray.tune.execution.class_cache import DEFAULT_ENV_VARS
-        as_an_actor = ray.remote(num_cpus=0, runtime_env={"env_vars": DEFAULT_ENV_VARS})
-        call = workers.prepare(partial(eval, describe, {}), "key")
-        seen.append(pickle.loads(ray.get(as_an_actor(lambda: call.make()).remote())))
-        seen += map(run, ["1 / 0", "bytes(2**60)", "__import__('os')._exit(1)"])
-        ray.shutdown()
-Path(sys.argv[1]).write_text(json.dumps(seen))
-"""
-
-
-def test_a_worker_gets_a_gpu_stays_warm_and_reports_failures(tmp_path):
-    """The GPU is only a logical one, which Ray hands out like a real one."""
-    env = environment(tmp_path) | {
-        "RAY_OVERRIDE_RESOURCES": '{"GPU": 1}',
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    """On two GPUs that are only logical ones, which Ray hands out like real ones."""
+    folder = tmp_path_factory.mktemp("workers")
+    env = environment(folder) | {
+        "RAY_OVERRIDE_RESOURCES": '{"GPU": 2}',
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": "for-this-test",
+        "CUDA_VISIBLE_DEVICES": "70,71",  # which no machine has
+        "PYTHONPATH": REPOSITORY,
     }
-    script = [sys.executable, "-c", WORKERS_OF_A_SEARCH, tmp_path / "seen.json"]
-    subprocess.run(script, env=env, check=True, timeout=PATIENCE, cwd=tmp_path)
-    seen = json.loads((tmp_path / "seen.json").read_text())
-    unshared, first, second, error, memory, crash = seen
-    assert f"does not see the home folder at {tmp_path}" in unshared
-    assert first == second
-    assert first[1] == "0"
-    assert error == "ZeroDivisionError: division by zero"
-    assert memory == "Out of memory."
-    assert crash == "The worker died (WorkerCrashedError). Attempts: 2."
+    env.pop("TORCH_DISABLE_NATIVE_JIT", None)
+    script = [sys.executable, "-c", "from tests.support.gpu_workers import main; main()"]
+    subprocess.run(script, env=env, check=True, timeout=PATIENCE, cwd=folder)
+    return json.loads((folder / "seen.json").read_text())
+
+
+def test_a_worker_stays_warm_and_reports_failures(seen):
+    assert "does not see the home folder at /" in seen["unshared"]
+    assert seen["asked by an actor"] == seen["first"]
+    assert seen["error"] == "ZeroDivisionError: division by zero"
+    assert seen["memory"] == "Out of memory."
+    assert seen["crash"] == "The worker died (WorkerCrashedError). Attempts: 2."
+
+
+def test_a_warm_worker_is_only_given_the_gpu_that_it_first_saw(seen):
+    first, other = seen["first"], seen["while that GPU is taken"]
+    assert {first["gpu"], other["gpu"]} == {"70", "71"}
+    assert (first["first gpu"], other["first gpu"]) == (first["gpu"], other["gpu"])
+
+
+def test_a_trial_on_a_gpu_keeps_its_core(seen):
+    assert seen["free cores"] == 0
+
+
+def test_a_gpu_that_torch_cannot_use_is_refused_with_the_remedy(seen):
+    assert re.match(r"torch .* cannot use GPU 7.* REWARDTUNE_GPUS_PER_TRIAL=0", seen["unusable"])
+
+
+def test_a_cuda_error_costs_the_worker_and_keeps_its_cause(seen):
+    assert seen["CUDA error"] == "RuntimeError: CUDA error: an illegal access. Attempts: 2."
+    assert seen["after it"]["pid"] != seen["before it"]["pid"]
+
+
+def test_an_idle_worker_holds_no_tensor_of_its_last_trial(seen):
+    assert seen["tensors alive as the cache was emptied"] == [False]
+
+
+def test_our_workers_need_no_c_compiler(seen):
+    assert seen["first"]["no jit"] == "1"
 
 
 def test_a_whole_search_contacts_nothing_but_loopback(tmp_path):
