@@ -72,4 +72,4 @@ class _Clock:
     def tally(self) -> None:
         if self.seconds - self._tallied >= SECONDS_BETWEEN_TALLIES:
             self._tallied = self.seconds
-            write_json(self.file, self._tallied)
+            write_json(self.file, self._tallied, durable=False)

@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from search_service.schemas.searches import Activity
 from trainer.files import write_json
 from trainer.results import Progress
@@ -28,11 +30,11 @@ class ProgressWriter:
             (now - self._stage_began) / steps * (progress.total - progress.step) if steps else None
         )
         activity = Activity(**vars(progress), seconds_left=left)
-        write_json(self._path, activity.model_dump(mode="json"))
+        write_json(self._path, activity.model_dump(mode="json"), durable=False)
 
 
 def read_progress(path: Path) -> Activity | None:
     try:
         return Activity.model_validate_json(path.read_bytes())
-    except FileNotFoundError:
+    except (FileNotFoundError, ValidationError):
         return None

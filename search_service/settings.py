@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     max_queued_searches: int = Field(default=MAX_QUEUED_SEARCHES, ge=1)
     retries: int = Field(default=3, ge=0)
     hang_seconds: float = Field(default=3600, gt=0)
+    grace_seconds: float = Field(default=10, ge=0)
     ray_address: str | None = Field(default=None, pattern=r"^[\w.-]+:\d{1,5}$")
 
     data_folders: CommaSeparated[Path] = Field(default_factory=list)

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Self, TypeVar, cast
 
 from search_service.errors import WorkerLostError, WorkFailedError, describe_failure
 from search_service.execution.child import Child, link_to_parent, when_parent_ends
@@ -20,8 +20,13 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 class SideProcess:
     """Serves one call at a time. It ends with its parent, and so does whatever it has started."""
 
-    def __init__(self, log: Path, **env: str) -> None:
-        self._child = Child(__name__, log=log, env={"PYTHONUNBUFFERED": "1", **env})
+    def __init__(self, child: Child) -> None:
+        """`child` answers the work that it is sent with its `attempt`."""
+        self._child = child
+
+    @classmethod
+    def start(cls, log: Path) -> Self:
+        return cls(Child(__name__, log=log, env={"PYTHONUNBUFFERED": "1"}))
 
     @property
     def alive(self) -> bool:
@@ -59,15 +64,7 @@ class SideProcess:
         self._child.wait()
 
 
-def call_apart(work: Callable[[], T], log: Path, grace_seconds: float = 0, **env: str) -> T:
-    process = SideProcess(log, **env)
-    try:
-        return process.call(work)
-    finally:
-        process.close(grace_seconds)
-
-
-def _attempt(work: Callable[[], object]) -> object:
+def attempt(work: Callable[[], object]) -> object:
     """Errors travel as text: the caller may lack the module that defines their type."""
     try:
         return work()
@@ -83,7 +80,7 @@ def _serve() -> None:
     link = link_to_parent()
     with suppress(EOFError, ConnectionError):
         while True:
-            link.send(_attempt(link.recv()))
+            link.send(attempt(link.recv()))
 
 
 if __name__ == "__main__":

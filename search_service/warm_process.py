@@ -26,7 +26,7 @@ class WarmProcess:
             if self._idle:
                 self._idle.cancel()
             if self._process is None or not self._process.alive:
-                self._process = SideProcess(self._log)
+                self._process = SideProcess.start(self._log)
             try:
                 return self._process.call(work)
             finally:

@@ -11,31 +11,32 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from search_service.execution.environment import for_our_process
+from search_service.execution.log_file import shorten
+
 _LINK_VARIABLE = "REWARDTUNE_PARENT_LINK"
-_SECRET = "REWARDTUNE_TOKEN"
-# Ray's workers inherit these too.
-_DEFAULTS = {
-    # By default torch's threads spin for milliseconds while they wait for one another. Beside any
-    # other work on the same cores, that makes training tens of times slower.
-    "GOMP_SPINCOUNT": "1000",
-    # Freed tensors stay with the process: page faults would slow a step by up to a third.
-    "MALLOC_MMAP_MAX_": "0",
-    "MALLOC_TRIM_THRESHOLD_": str(2**30),
-}
 
 
 class Child:
-    def __init__(self, module: str, *arguments: str, log: Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        module: str,
+        *arguments: str,
+        log: Path,
+        env: Mapping[str, str],
+        inherited: Callable[[], Mapping[str, str]] = for_our_process,
+    ) -> None:
         self.log, self._swept = log, False
         self.link, theirs = Pipe()
         log.parent.mkdir(mode=0o700, exist_ok=True)
-        inherited = {name: value for name, value in os.environ.items() if name != _SECRET}
         with theirs, log.open("ab") as output:
+            with suppress(OSError):  # It may be removed, or shortened by another, meanwhile.
+                shorten(log)
             self._process = subprocess.Popen(
                 # -P and cwd: a user's own `trainer.py` in the working folder must not shadow ours.
                 [sys.executable, "-P", "-m", module, *arguments],
                 cwd=log.parent,
-                env={**_DEFAULTS, **inherited, **env, _LINK_VARIABLE: str(theirs.fileno())},
+                env={**inherited(), **env, _LINK_VARIABLE: str(theirs.fileno())},
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.PIPE,
                 stdout=output,

@@ -24,7 +24,7 @@ from trainer.data.provenance import PROVENANCE_FILES, write_left_out
 from trainer.data.report import ImportReport, ImportSummary
 from trainer.data.screening import survey
 from trainer.data.studies import INDEX_FILE
-from trainer.files import fingerprint
+from trainer.files import fingerprint, sync_folder
 from trainer.results import BaseSummary, OnProgress, Progress
 from trainer.settings import PRESETS
 
@@ -97,6 +97,9 @@ def _move(files: Iterable[Path], folder: Path) -> None:
     for file in list(files):
         if file.exists() and not file.name.startswith("."):
             file.replace(folder / file.name)
+    # The database names these files next.
+    sync_folder(folder)
+    sync_folder(folder.parent)
 
 
 def main(root: str, kind: str, name: str) -> None:

@@ -4,36 +4,35 @@ Its code runs only in side processes, a fresh one for each trial. So the server 
 a trial inherits no state from another, and edited code never runs under its old version.
 """
 
-import math
-import os
 import pkgutil
-import threading
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
 from search_service.errors import NotFoundError, WorkFailedError, describe_invalid
 from search_service.home import Home
-from search_service.progress import ProgressWriter
-from search_service.runners.base import Measurement, Outcome, Runner, Task
+from search_service.keeper import Quarters, kept_process
+from search_service.runners.base import SCORE, Measurement, Outcome, Runner, Task
+from search_service.runners.own_identity import change_since, source_of
+from search_service.runners.own_result import OwnResult
 from search_service.schemas.models import RegisteredRunner
 from search_service.schemas.requests import MAX_REWARDS, Metric
 from search_service.schemas.searches import OwnTrainer
-from search_service.side_process import call_apart
+from search_service.settings import Settings
 from trainer.errors import InputError, TrainingError
 from trainer.files import write_json
 from trainer.metrics.names import METRICS
-from trainer.results import Progress
 
-FOLDER_VARIABLE = "REWARDTUNE_TRIAL_FOLDER"
+RESULT_FILE = "rewardtune-result.json"
 # For the trainer's exit handlers, such as an experiment tracker's last upload.
 _SECONDS_TO_EXIT = 60
-_STDOUT = 1
 
 
 class _Attributes(BaseModel):
@@ -42,11 +41,6 @@ class _Attributes(BaseModel):
     version: str | int
     rewards: Annotated[list[Metric], Field(min_length=1, max_length=MAX_REWARDS)] = list(METRICS)
     scale_free: StrictBool = False
-
-
-class _Record(BaseModel):
-    seconds: float
-    reported: dict[str, float]
 
 
 def describe_trainer(home: Home, registered: Mapping[str, str], name: str) -> OwnTrainer:
@@ -58,7 +52,11 @@ def describe_trainer(home: Home, registered: Mapping[str, str], name: str) -> Ow
             "The server's setting REWARDTUNE_RUNNERS registers them."
         )
     try:
-        return call_apart(partial(_describe, name, registered[name]), home.log("runners"))
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            quarters = Quarters(folder, folder / "lock", folder / "progress", home.log("runners"))
+            with kept_process(quarters, grace_seconds=0, seconds_to_exit=0) as process:
+                return process.call(partial(_describe, name, registered[name]))
     except (InputError, WorkFailedError) as error:
         raise InputError(f"runner: cannot load {registered[name]}. {error}") from None
 
@@ -78,10 +76,15 @@ def list_trainers(home: Home, registered: Mapping[str, str]) -> list[RegisteredR
 class OwnRunner(Runner):
     home: Home
     trainer: OwnTrainer
+    objective: Mapping[str, float] | None = None
+    uses_our_torch: ClassVar[bool] = False
 
     @property
     def identity(self) -> Mapping[str, object]:
-        return {"callable": self.trainer.target, "version": self.trainer.version}
+        trainer = self.trainer
+        # A search of format 1 has no project, and its trials keep their keys.
+        project = {"project": trainer.project} if trainer.project else {}
+        return {"callable": trainer.target, "version": trainer.version, **project}
 
     @property
     def method(self) -> str:
@@ -91,18 +94,31 @@ class OwnRunner(Runner):
         return [self._run(task) for task in tasks]
 
     def _run(self, task: Task) -> Outcome:
-        folder, progress_file = self.home.model(task.key), self.home.progress(task.key)
-        record_file = folder / "rewardtune-result.json"
-        train = partial(_train, self.trainer, task, record_file, progress_file)
+        folder, needed = self.home.model(task.key), self.objective or SCORE
         with self.home.sole_use(folder):
-            if not record_file.exists():
-                folder.mkdir(parents=True, exist_ok=True)
-                log = self.home.log(f"trial-{task.key}")
-                call_apart(train, log, _SECONDS_TO_EXIT, **{FOLDER_VARIABLE: str(folder)})
-        record = _Record.model_validate_json(record_file.read_bytes())
-        return Outcome(
-            record.seconds, Measurement(record.reported["score"], None, 0, record.reported)
+            result = OwnResult.find(folder / RESULT_FILE)
+            if result is None or result.fault(needed):
+                result = self._train(task, folder)
+        if fault := result.fault(needed):
+            raise TrainingError(fault)
+        reported = result.reported
+        return Outcome(result.seconds, Measurement(reported.get("score"), None, 0, reported))
+
+    def _train(self, task: Task, folder: Path) -> OwnResult:
+        folder.mkdir(parents=True, exist_ok=True)
+        quarters = Quarters(
+            folder,
+            # Apart from this worker's lock, since the processes outlive it by their grace.
+            lock=Path(self.home.sole_use(folder.with_suffix(".processes")).lock_file),
+            progress=self.home.progress(task.key),
+            log=self.home.log(f"trial-{task.key}"),
         )
+        with kept_process(quarters, Settings().grace_seconds, _SECONDS_TO_EXIT) as process:
+            result = process.call(partial(_train, self.trainer, task))
+            # Written here, so that what a trainer returns when told to stop early never counts.
+            with suppress(OSError):  # The disk may be full, but the database keeps a reserve.
+                write_json(folder / RESULT_FILE, result.model_dump())
+        return result
 
 
 def _load(target: str) -> Any:
@@ -124,56 +140,22 @@ def _describe(name: str, target: str) -> OwnTrainer:
         attributes = _Attributes(**given)
     except ValidationError as error:
         raise InputError(f"Its attribute {describe_invalid(error.errors(), most=1)}.") from None
+    file, source = source_of(target)
     return OwnTrainer(
         name=name,
         target=target,
         version=str(attributes.version),
         rewards=list(dict.fromkeys(attributes.rewards)),
         scale_free=attributes.scale_free,
+        file=file,
+        source=source,
     )
 
 
-def _train(trainer: OwnTrainer, task: Task, record_file: Path, progress_file: Path) -> None:
+def _train(trainer: OwnTrainer, task: Task) -> OwnResult:
     began = time.perf_counter()
-    threading.Thread(target=_show_signs_of_life, args=(progress_file,), daemon=True).start()
-    if (version := _describe(trainer.name, trainer.target).version) != trainer.version:
-        raise TrainingError(
-            f"The runner is now at version {version}, but this search began with "
-            f"{trainer.version}. Launch a new search."
-        )
+    if change := change_since(trainer, _describe(trainer.name, trainer.target)):
+        raise TrainingError(change)
     weights = dict.fromkeys(trainer.rewards, 0) | task.weights
-    reported = as_metrics(_load(trainer.target)(weights, task.seed))
-    record = _Record(seconds=time.perf_counter() - began, reported=reported)
-    write_json(record_file, record.model_dump())
-
-
-def _show_signs_of_life(progress_file: Path) -> None:
-    """A trainer reports no steps, so it counts as hung only if it neither prints nor computes."""
-    on_progress, before = ProgressWriter(progress_file), None
-    while True:
-        if (now := (os.fstat(_STDOUT).st_size, int(time.process_time()))) != before:
-            on_progress(Progress("training", 0, 1))
-        before = now
-        time.sleep(1)
-
-
-def as_metrics(returned: object) -> dict[str, float]:
-    """Finite numbers by name, among them `score`: by default the sum of the seven metrics."""
-    if not isinstance(returned, Mapping):
-        raise TrainingError(f"The runner must return metrics by name, not {returned!r:.80}.")
-    metrics = {}
-    for name, value in returned.items():
-        try:
-            metrics[str(name)] = float(value)
-        except (TypeError, ValueError, RuntimeError):
-            raise TrainingError(f"The runner's {name} is no number, but {value!r:.80}.") from None
-        if not math.isfinite(metrics[str(name)]):
-            raise TrainingError(f"The runner's {name} is {metrics[str(name)]}.")
-    if "score" not in metrics:
-        if missing := [name for name in METRICS if name not in metrics]:
-            raise TrainingError(
-                "The runner must return `score`, or else all seven metrics. "
-                f"It lacks {', '.join(missing)}."
-            )
-        metrics["score"] = math.fsum(metrics[name] for name in METRICS)
-    return metrics
+    returned = _load(trainer.target)(weights, task.seed)
+    return OwnResult.of(returned, seconds=time.perf_counter() - began)

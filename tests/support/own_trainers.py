@@ -2,11 +2,14 @@
 
 import json
 import os
+import textwrap
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from search_service.home import Home
+from search_service.runners.own import OwnRunner, describe_trainer
 from tests.support.server import Server
 
 ROOT = Path(__file__).parents[2]
@@ -43,3 +46,21 @@ def server_with_runners(folder):
         yield server
     finally:
         server.stop()
+
+
+def home_beside_trainers(tmp_path, monkeypatch):
+    """A fixture, for trainers in real side processes but without Ray."""
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    return Home.open(tmp_path / "home")
+
+
+def register(home, body, attributes="train.version = 1"):
+    code = f"def train(weights, seed):\n{textwrap.indent(body, '    ')}\n{attributes}\n"
+    (home.root.parent / "mine.py").write_text(f"import os, signal, subprocess, sys, time\n{code}")
+    return OwnRunner(home, describe_trainer(home, {"mine": "mine:train"}, "mine"))
+
+
+def run_trial(runner, seed=0):
+    (outcome,) = runner.run([runner.task((("cider", 2),), seed)])
+    return outcome.validation

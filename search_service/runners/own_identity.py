@@ -1,0 +1,63 @@
+"""Which project a user's trainer belongs to, since many are `train:main` at version 1.
+
+A path alone would retrain after a move, and content alone after any edit, while copies with other
+data beside them would pass for one. So a project is followed from launch to launch: it is the same
+if its module lies where it did, or if that file is gone and this one has its content.
+"""
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from search_service.schemas.searches import OwnTrainer
+from trainer.errors import InputError
+from trainer.files import fingerprint
+
+
+def source_of(target: str) -> tuple[str, str]:
+    """The file of the module that `target` names, which is imported, and a digest of it."""
+    name = target.partition(":")[0]
+    while name not in sys.modules:  # `module.attribute` names a callable too.
+        name = name.rpartition(".")[0]
+    module = sys.modules[name]
+    if not (file := getattr(module, "__file__", None)):
+        raise InputError(f"The module {name} has no file. Name the one that defines the trainer.")
+    # Through its loader, since the file may lie in an archive.
+    content = module.__loader__.get_data(file)  # type: ignore[union-attr]
+    return str(Path(file).resolve()), hashlib.sha256(content).hexdigest()[:24]
+
+
+def in_its_project(trainer: OwnTrainer, launched: Iterable[OwnTrainer]) -> OwnTrainer:
+    """`launched` holds the trainers of earlier searches, the oldest first."""
+    latest = {
+        each.project: each for each in launched if each.project and each.target == trainer.target
+    }
+    same = [each for each in latest.values() if _same_project(each, trainer)]
+    if not same:
+        # With the count, a new project differs from one that began just so and then moved.
+        project = fingerprint([trainer.file, trainer.source, len(latest)])
+        return trainer.model_copy(update={"project": project})
+    nearest = max(same, key=lambda each: each.file == trainer.file)
+    return trainer.model_copy(update={"project": nearest.project})
+
+
+def change_since(began: OwnTrainer, now: OwnTrainer) -> str | None:
+    """Why a search that began with the one cannot go on with the other."""
+    if began.file and not _same_project(began, now):
+        return (
+            f"The runner is now loaded from {now.file}, but this search began with another "
+            f"project, at {began.file}. Register that one again, or launch a new search."
+        )
+    if began.version != now.version:
+        return (
+            f"The runner is now at version {now.version}, but this search began with "
+            f"{began.version}. Launch a new search."
+        )
+    return None
+
+
+def _same_project(earlier: OwnTrainer, now: OwnTrainer) -> bool:
+    assert earlier.file is not None
+    moved = earlier.source == now.source and not Path(earlier.file).exists()
+    return earlier.file == now.file or moved

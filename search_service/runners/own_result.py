@@ -1,0 +1,57 @@
+"""What a user's own trainer returned. Whatever is usable in it is kept."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field, ValidationError
+
+from trainer.errors import TrainingError
+from trainer.metrics.names import METRICS
+
+
+class OwnResult(BaseModel):
+    seconds: float
+    reported: dict[str, float]
+    """The finite numbers. Unless `score` is given, it is the sum of the seven metrics."""
+    faults: dict[str, str] = Field(default_factory=dict)
+    """For each other value, what is wrong with it."""
+
+    @classmethod
+    def of(cls, returned: Any, seconds: float) -> Self:
+        result = cls(seconds=seconds, reported={})
+        values = returned.items() if hasattr(returned, "items") else [("score", returned)]
+        for name, value in values:
+            result._enter(str(name), value)
+        reported, faults = result.reported, result.faults
+        if "score" not in (given := {*reported, *faults}) and given.issuperset(METRICS):
+            if fault := result.fault(METRICS):
+                faults["score"] = fault
+            else:
+                reported["score"] = math.fsum(reported[name] for name in METRICS)
+        if not reported:
+            raise TrainingError(result.fault(faults) or "The runner returned no metrics.")
+        return result
+
+    @classmethod
+    def find(cls, file: Path) -> Self | None:
+        """A damaged one, as a power cut leaves, counts as none."""
+        try:
+            return cls.model_validate_json(file.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return None
+
+    def fault(self, needed: Iterable[str]) -> str | None:
+        return next((self.faults[name] for name in needed if name in self.faults), None)
+
+    def _enter(self, name: str, value: Any) -> None:
+        try:
+            number = float(value)
+        except (TypeError, ValueError, OverflowError, RuntimeError):
+            self.faults[name] = f"The runner's {name} is no number, but {value!r:.80}."
+            return
+        if math.isfinite(number):
+            self.reported[name] = number
+        else:
+            self.faults[name] = f"The runner's {name} is {number}."
