@@ -11,7 +11,7 @@ from api.http.parameters import TheService
 from search_service.comparison import compare
 from search_service.schemas.analysis import Comparison
 from search_service.schemas.searches import SearchExport
-from search_service.store import history, searches
+from search_service.store import history
 from trainer.errors import InputError
 
 router = APIRouter(tags=["comparison and export"])
@@ -42,7 +42,7 @@ def export_search(
 ) -> SearchExport | Response:
     """The search with all its trials. As CSV, a row per trial."""
     with service.read() as reader:
-        search = searches.get(reader.db, search_id)
+        search = reader.search(search_id)
         trials = history.each_trial(reader.db, search_id)
         if file_format == "csv":
             return _csv(trial.model_dump(exclude={"revision"}) for trial in trials)
