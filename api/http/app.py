@@ -17,10 +17,12 @@ from api.http import (
     model_routes,
     search_routes,
     service_routes,
+    sign_in,
     trial_routes,
     upkeep_routes,
 )
 from api.http.bodies import BoundedBodies, refuse_wide_objects
+from api.http.fields import refuse_unknown_fields
 from api.http.guard import PREFIX, Guard
 from api.http.metrics import CountedRequests, Metrics
 from search_service.errors import ConflictError, NotFoundError, WorkFailedError, describe_invalid
@@ -52,13 +54,16 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
+    app.state.sessions = sessions = sign_in.Sessions(service.token, service.home.root / "sessions")
     app.state.metrics = Metrics(service)
     app.state.data_folders = Reach.inside(service.settings.data_folders)
     # A request meets the last of these first.
     app.add_middleware(BoundedBodies)
-    app.add_middleware(Guard, token=service.token, allowed_hosts=service.settings.allowed_hosts)
+    app.add_middleware(Guard, sessions=sessions, allowed_hosts=service.settings.allowed_hosts)
     app.add_middleware(CountedRequests, metrics=app.state.metrics)
-    app.include_router(service_routes.open_router, prefix=PREFIX)
+    known_fields = Depends(refuse_unknown_fields)
+    for router in (service_routes.open_router, sign_in.router):
+        app.include_router(router, prefix=PREFIX, dependencies=[known_fields])
     for module in (
         search_routes,
         trial_routes,
@@ -73,7 +78,11 @@ def create_app(service: Service) -> FastAPI:
             module.router,
             prefix=PREFIX,
             # HTTPBearer only declares the token in OpenAPI. The guard checks it.
-            dependencies=[Security(HTTPBearer(auto_error=False)), Depends(refuse_wide_objects)],
+            dependencies=[
+                Security(HTTPBearer(auto_error=False)),
+                Depends(refuse_wide_objects),
+                known_fields,
+            ],
             responses={"4XX": {"model": Refusal, "description": "Refused; nothing was changed."}},
         )
     for error_type, status in _STATUS_OF.items():

@@ -1,6 +1,5 @@
 """Turns a request away, before its body is read, if it is from another site or lacks the token."""
 
-import secrets
 from collections.abc import Iterable
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -9,8 +8,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from api.http.sign_in import SESSION_ROUTE, Sessions, bearer_of
+
 PREFIX = "/api/v1"
 
+# Signing in checks what it is sent, which may be a link's code.
+_OPEN_ROUTES = {f"{PREFIX}/health", PREFIX + SESSION_ROUTE}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -38,8 +41,8 @@ def is_from_owner(scope: Scope) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str, allowed_hosts: Iterable[str]) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, sessions: Sessions, allowed_hosts: Iterable[str]) -> None:
+        self._app, self._sessions = app, sessions
         self._sites = {_without_scheme(host).rstrip("/") for host in allowed_hosts}
         self._names = {_host_name(site) for site in self._sites}
 
@@ -63,10 +66,9 @@ class Guard:
         if origin is not None and not self._is_our_origin(origin, host):
             detail = f"Pages of {origin!r} may not call this server. See --allow-host."
             return JSONResponse({"detail": detail}, 403)
-        if PREFIX not in scope["path"] or scope["path"] == f"{PREFIX}/health":
+        if PREFIX not in scope["path"] or scope["path"] in _OPEN_ROUTES:
             return None
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not secrets.compare_digest(token.encode(), self._token):
+        if not self._sessions.admits(bearer_of(headers)):
             detail = "Send the header `Authorization: Bearer TOKEN`; `rewardtune token` prints it."
             return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         return None

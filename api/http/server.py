@@ -11,7 +11,7 @@ from pathlib import Path
 import uvicorn
 
 from api.http.app import create_app
-from api.http.sign_in import LINK_MINUTES, offer_sign_in
+from api.http.sign_in import LINK_MINUTES
 from api.owner_socket import listen_at
 from search_service.service import Service
 from search_service.settings import Settings
@@ -20,6 +20,8 @@ from trainer.files import atomic_path
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _GRACE_SECONDS = 3
+# A command must start when the disk is full, since `gc` is one.
+_IN_MEMORY = "/dev/shm" if sys.platform == "linux" else None
 
 
 class _Server(uvicorn.Server):
@@ -52,7 +54,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     with atomic_path(home.server_url) as partial:
         partial.write_text(url)
     _say(f"rewardtune is serving {home.root}")
-    print(f"Dashboard: {url}{offer_sign_in(app, service.token)}", flush=True)
+    print(f"Dashboard: {url}{app.state.sessions.offer_link()}", flush=True)
     _say(f"The link works once, within {LINK_MINUTES} minutes. Later, use `rewardtune token`.")
 
     def close() -> None:
@@ -70,7 +72,7 @@ def serving_privately(service: Service) -> Iterator[Path]:
     """Yields a socket at which a thread of this process answers."""
     config = uvicorn.Config(create_app(service), log_config=None, lifespan="off")
     server = uvicorn.Server(config)
-    with tempfile.TemporaryDirectory(prefix="rewardtune-") as folder:
+    with tempfile.TemporaryDirectory(prefix="rewardtune-", dir=_IN_MEMORY) as folder:
         path = Path(folder, "command.sock")
         thread = threading.Thread(target=server.run, args=([listen_at(path)],), daemon=True)
         thread.start()

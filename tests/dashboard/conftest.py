@@ -4,19 +4,24 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.dashboard.tab import PATIENCE_MS, Tab
+from tests.dashboard.tab import PATIENCE_MS, Tab, sign_in
 
 expect.set_options(timeout=PATIENCE_MS)
 
 
 # Not for the session: while Playwright is open, its event loop keeps asyncio.run from working.
 @pytest.fixture(scope="package")
-def browser():
-    if not (chromium := shutil.which("chromium")):
+def chromium():
+    if not shutil.which("chromium"):
         assert not os.environ.get("REWARDTUNE_TEST_BROWSER"), "chromium is not on PATH"
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium
+
+
+@pytest.fixture(scope="package")
+def browser(chromium):
+    return chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
@@ -25,8 +30,12 @@ def open_tab(browser):
     tabs = []
 
     def open_on(server, signed_in=True):
-        tabs.append(tab := Tab(browser, server))
-        tab.page.goto(f"{server.url}/#token={server.token}" if signed_in else server.url)
+        context = browser.new_context(viewport={"width": 1280, "height": 800})
+        tabs.append(tab := Tab(context, server))
+        if signed_in:
+            sign_in(tab.page, server)
+        else:
+            tab.page.goto(server.url)
         tab.page.wait_for_selector("main")
         return tab
 

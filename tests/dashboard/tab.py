@@ -5,12 +5,19 @@ import itertools
 PATIENCE_MS = 120_000
 
 
+def sign_in(page, server):
+    page.goto(server.url)
+    page.get_by_label("Token").fill(server.token)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("button", name="Sign out").wait_for()
+
+
 class Tab:
-    def __init__(self, browser, server):
+    def __init__(self, context, server):
         self.server = server
         self.problems, self.requests = [], []
         self._expected_failures = []
-        self.page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
+        self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("console", self._on_console)
         self.page.on("pageerror", lambda error: self.problems.append(error.stack))

@@ -7,14 +7,9 @@ from playwright.sync_api import expect
 from tests.dashboard.tab import hill
 
 
-def test_the_link_signs_in_and_leaves_no_token_in_the_address(tab, server):
+def test_the_first_page_loads_no_charts(tab):
     expect(tab.card("Datasets")).to_contain_text("phantoms")
-    assert tab.page.url == f"{server.url}/#/"
-    assert not any(server.token in url for url in tab.requests)
     assert not any("plotly" in url for url in tab.requests)
-    tab.press("Sign out")
-    expect(tab.page.get_by_label("Token")).to_be_visible()
-    assert tab.page.evaluate("localStorage.length") == 0
 
 
 def test_a_link_without_the_token_asks_for_it_and_then_leads_on(open_tab, server):

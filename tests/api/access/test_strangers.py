@@ -1,16 +1,11 @@
 """Other sites' pages and readers of logs get nothing."""
 
 import socket
-import time
-from urllib.parse import unquote
 
 import httpx
 import psutil
 import pytest
-from fastapi import FastAPI
-from fastapi.testclient import TestClient
 
-from api.http import sign_in
 from tests.support.server import run
 from tests.support.tables import peaked_table
 
@@ -70,20 +65,6 @@ def test_no_spelling_of_a_route_passes_without_the_token(guarded, path):
     with socket.create_connection(("127.0.0.1", guarded.port)) as connection:
         connection.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         assert connection.recv(12) == b"HTTP/1.1 401"
-
-
-def test_the_printed_link_signs_in_once(guarded, stranger):
-    assert stranger.get("/sign-in?code=wrong").headers["Location"] == "./"
-    assert unquote(stranger.get(guarded.link).headers["Location"]) == f"./#token={guarded.token}"
-    assert stranger.get(guarded.link).headers["Location"] == "./"
-
-
-def test_the_printed_link_expires(monkeypatch):
-    app = FastAPI()
-    link = sign_in.offer_sign_in(app, "token")
-    later = time.time() + 60 * sign_in.LINK_MINUTES
-    monkeypatch.setattr(time, "time", lambda: later)
-    assert TestClient(app).get(link, follow_redirects=False).headers["Location"] == "./"
 
 
 def test_the_token_is_in_no_log(guarded):

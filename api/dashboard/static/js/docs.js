@@ -1,11 +1,17 @@
-// The OpenAPI page. "Try it out" uses the token with which the dashboard was signed in.
+// The OpenAPI page. "Try it out" uses the dashboard's session.
 
-import { storedToken } from "./core/token.js";
+import { sessionKey } from "./core/session.js";
 
 const page = SwaggerUIBundle({
   url: "openapi.json",
   dom_id: "#swagger",
   deepLinking: true,
   validatorUrl: null,
-  onComplete: () => storedToken() && page.preauthorizeApiKey("HTTPBearer", storedToken()),
+  onComplete: authorise,
 });
+
+function authorise() {
+  if (sessionKey()) page.preauthorizeApiKey("HTTPBearer", sessionKey());
+}
+
+addEventListener("storage", authorise);

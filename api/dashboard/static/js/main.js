@@ -5,15 +5,15 @@
 import { Refused, Unreachable } from "./core/api.js";
 import { render } from "./core/dom.js";
 import { address } from "./core/router.js";
+import { sessionKey } from "./core/session.js";
 import { signals } from "./core/signals.js";
-import { storedToken, takeTokenFromAddress } from "./core/token.js";
 import { compareView } from "./views/compare/compare.js";
 import { frame, missingView } from "./views/frame.js";
 import { generateView } from "./views/generate.js";
 import { homeView } from "./views/home/home.js";
 import { launchView } from "./views/launch/launch.js";
 import { searchView } from "./views/search/search.js";
-import { signInView } from "./views/sign-in.js";
+import { signInByLink, signInView } from "./views/sign-in.js";
 import { trialView } from "./views/trial.js";
 
 const POLL_MS = 1500;
@@ -41,10 +41,10 @@ function draw() {
 }
 
 async function update() {
-  const place = storedToken() ? address().path : "sign-in";
+  const place = sessionKey() ? address().path : "sign-in";
   const leftMissingPage = shown?.missingAt && shown.missingAt !== location.hash;
   if (place !== shown?.place || leftMissingPage) {
-    const view = storedToken() ? viewAt(place) : signInView(trouble?.status === 401);
+    const view = sessionKey() ? viewAt(place) : signInView();
     shown = { place, view };
     trouble = null;
     draw();
@@ -72,7 +72,7 @@ history.scrollRestoration = "manual";
 const scrollOf = new Map();
 
 async function navigate() {
-  takeTokenFromAddress();
+  await signInByLink();
   const from = shown?.place;
   const isReturn = history.state?.visited;
   history.replaceState({ visited: true }, "");

@@ -1,6 +1,6 @@
 // Calls to the REST routes.
 
-import { forgetToken, storedToken } from "./token.js";
+import { forgetKey, keepKey, sessionKey } from "./session.js";
 
 const ROOT = "/api/v1";
 // A connection that hangs, as a dropped tunnel does, must not stop the polling for good.
@@ -16,8 +16,7 @@ export class Refused extends Error {
 
 export class Unreachable extends Error {}
 
-async function call(route, { query, body, method = "GET", as = "json" } = {}) {
-  const token = storedToken();
+async function call(route, { query, body, method = "GET", as = "json", key = sessionKey() } = {}) {
   const search = query ? `?${new URLSearchParams(query)}` : "";
   const isUpload = body instanceof FormData;
   let response, content;
@@ -25,12 +24,14 @@ async function call(route, { query, body, method = "GET", as = "json" } = {}) {
     response = await fetch(`.${route}${search}`, {
       method,
       headers: {
-        Authorization: `Bearer ${token}`,
+        Authorization: `Bearer ${key}`,
         ...(!isUpload && { "Content-Type": "application/json" }),
       },
       body: isUpload ? body : body && JSON.stringify(body),
       // Reports and X-rays are medical data, and stay out of the browser's disk cache.
       cache: "no-store",
+      // Signing out reloads the page, which must not cut this request off.
+      keepalive: method === "DELETE",
       signal: as === "json" && !isUpload ? AbortSignal.timeout(PATIENCE_MS) : null,
     });
     content = await (response.ok ? response[as]() : response.text());
@@ -38,10 +39,28 @@ async function call(route, { query, body, method = "GET", as = "json" } = {}) {
     throw new Unreachable("The server does not answer.");
   }
   if (response.ok) return { content, headers: response.headers };
-  if (response.status === 401 && token === storedToken()) forgetToken();
+  if (response.status === 401 && key === sessionKey()) forgetKey();
   const isOurs = response.headers.get("Content-Type") === "application/json";
   const detail = isOurs ? JSON.parse(content).detail : `The server answered ${response.status}.`;
   throw new Refused(response.status, detail);
+}
+
+/** Trades the token, or the code of the printed link, for a key. The browser keeps only that. */
+export async function signIn(secret) {
+  const { content } = await call(`${ROOT}/session`, { method: "POST", key: secret });
+  const replaced = sessionKey();
+  keepKey(content.key);
+  if (replaced) revoke(replaced);
+}
+
+export function signOut() {
+  revoke(sessionKey());
+  forgetKey();
+}
+
+/** It waits for no answer: the browser drops its key even if the server is away. */
+function revoke(key) {
+  call(`${ROOT}/session`, { method: "DELETE", as: "text", key }).catch(() => {});
 }
 
 export const get = async (path, query) => (await call(ROOT + path, { query })).content;
@@ -57,7 +76,7 @@ export const getEvery = (path) => get(path, { limit: 1000 });
 
 export const getSchemas = async () => (await call("/openapi.json")).content.components.schemas;
 
-/** A link cannot carry the token, so files come as blobs. The caller revokes the URL. */
+/** A link cannot carry the key, so files come as blobs. The caller revokes the URL. */
 export async function getFileUrl(path, query) {
   const { content } = await call(path.startsWith(ROOT) ? path : ROOT + path, { query, as: "blob" });
   return URL.createObjectURL(content);

@@ -1,15 +1,27 @@
-// The token that the routes ask for. It is kept per origin, so links open in new tabs too.
+// The key that this browser was given at sign-in. All tabs of the origin share it.
 
-const KEY = "rewardtune.token";
+const ITEM = "rewardtune.token";
 
-export const storedToken = () => localStorage.getItem(KEY);
-export const keepToken = (token) => localStorage.setItem(KEY, token);
-export const forgetToken = () => localStorage.removeItem(KEY);
+export const sessionKey = () => localStorage.getItem(ITEM);
 
-/** The link that `rewardtune serve` prints redirects to #token=TOKEN. */
-export function takeTokenFromAddress() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token === null) return;
-  keepToken(token);
-  history.replaceState(null, "", "#/");
+let hadSession = sessionKey() !== null;
+
+export function keepKey(key) {
+  localStorage.setItem(ITEM, key);
+  followSession();
 }
+
+export function forgetKey() {
+  localStorage.removeItem(ITEM);
+  followSession();
+}
+
+/** Only a reload drops all that a page holds: dialogs, replies, a token typed into /docs. */
+function followSession() {
+  if (hadSession && sessionKey() === null) location.reload();
+  hadSession = sessionKey() !== null;
+}
+
+addEventListener("storage", followSession);
+// A page that Back or Forward brings back has missed the events meanwhile.
+addEventListener("pageshow", followSession);

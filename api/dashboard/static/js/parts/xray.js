@@ -1,4 +1,4 @@
-// An X-ray, fetched with the token. A click enlarges it.
+// An X-ray, fetched with the session's key. A click enlarges it.
 
 import { getFileUrl } from "../core/api.js";
 import { h, render } from "../core/dom.js";

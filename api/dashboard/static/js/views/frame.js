@@ -1,11 +1,10 @@
 // What surrounds every view.
 
-import { Unreachable } from "../core/api.js";
+import { signOut, Unreachable } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { address } from "../core/router.js";
-import { refresh } from "../core/signals.js";
+import { sessionKey } from "../core/session.js";
 import { otherTheme, switchTheme } from "../core/theme.js";
-import { forgetToken, storedToken } from "../core/token.js";
 import { button, shortcut } from "../parts/widgets.js";
 
 const PLACES = [
@@ -20,12 +19,12 @@ export function frame(place, content, trouble) {
     h(
       "header.masthead",
       h("a.brand", { href: "#/" }, h("img", { src: "static/icon.svg", alt: "" }), "rewardtune"),
-      storedToken() && h("nav", { "aria-label": "Main" }, PLACES.map(placeLink)),
+      sessionKey() && h("nav", { "aria-label": "Main" }, PLACES.map(placeLink)),
       h(
         "div.utilities",
         h("a.quiet", { href: "docs" }, "API"),
         button(`Use ${otherTheme()}`, switchTheme, { class: "quiet" }),
-        storedToken() && button("Sign out", signOut, { class: "quiet" }),
+        sessionKey() && button("Sign out", signOut, { class: "quiet" }),
       ),
     ),
     h("div.trouble", { role: "status" }, trouble && h("p", troubleText(trouble))),
@@ -36,11 +35,6 @@ export function frame(place, content, trouble) {
 function placeLink([path, name, key]) {
   const current = path === address().path && "page";
   return h("a", { href: `#${path}`, "aria-current": current, ...shortcut(key) }, name);
-}
-
-function signOut() {
-  forgetToken();
-  refresh();
 }
 
 const troubleText = (trouble) =>

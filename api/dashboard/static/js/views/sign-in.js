@@ -1,15 +1,34 @@
-// Asking for the token.
+// Signing in, by the printed link or with the token.
 
+import { Refused, signIn } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { sessionKey } from "../core/session.js";
 import { refresh } from "../core/signals.js";
-import { keepToken } from "../core/token.js";
 import { field } from "../parts/fields.js";
 import { notice, prose } from "../parts/widgets.js";
 
-export function signInView(wasRefused) {
-  function submit(event) {
+let problem = null;
+
+/** The link that `rewardtune serve` prints ends in #code=CODE. Opening it spends the code. */
+export async function signInByLink() {
+  const code = new URLSearchParams(location.hash.slice(1)).get("code");
+  if (code === null) return;
+  history.replaceState(null, "", "#/");
+  try {
+    await signIn(code);
+  } catch (error) {
+    if (sessionKey()) return;
+    problem = error instanceof Refused ? "That link was used, or has expired." : error.message;
+  }
+}
+
+export function signInView() {
+  async function submit(event) {
     event.preventDefault();
-    keepToken(event.target.elements.token.value.trim());
+    problem = await signIn(event.target.elements.token.value.trim()).then(
+      () => null,
+      (error) => error.message,
+    );
     refresh();
   }
 
@@ -35,7 +54,7 @@ export function signInView(wasRefused) {
             "Paste what `rewardtune token` prints. The link that `rewardtune serve` prints works only once.",
           ),
         ),
-        wasRefused && notice("bad", "The server did not accept that token."),
+        problem && notice("bad", problem),
         field("Token", h("input", token)),
         h("button.primary", "Sign in"),
       ),
