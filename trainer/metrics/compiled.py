@@ -1,12 +1,18 @@
 """How the metrics' inner loops are compiled."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core.caching import IndexDataCacheFile
+from numba.core.serialize import dumps
+from numba.extending import is_jitted
 
 from trainer.files import fingerprint
+from trainer.metrics.checksum import is_whole, seal_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,4 +24,33 @@ def kernel(function: Function) -> Function:
     # numba names its cache files after the function and watches only that function's file, so
     # it would keep running the old code of a changed callee.
     function.__qualname__ += f"_{_SOURCES}"
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled: Any = njit(cache=True, nogil=True, error_model="numpy")(function)
+    if is_jitted(compiled):  # Not under NUMBA_DISABLE_JIT.
+        compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
+    return cast(Function, compiled)
+
+
+class _CheckedFiles:
+    """numba trusts its cache: an emptied file fails every run, and damaged machine code is run."""
+
+    def __init__(self, files: IndexDataCacheFile) -> None:
+        self._files, self.flush = files, files.flush
+
+    def load(self, key: object) -> object:
+        """None makes numba compile, and then `save`."""
+        with suppress(Exception):  # Unpickling a damaged file raises nearly anything.
+            if (sealed := self._files.load(key)) and is_whole([sealed]):
+                saved_key, code = pickle.loads(sealed)
+                # An index that was begun afresh gives the old files' names to other signatures.
+                return code if saved_key == key else None
+        return None
+
+    def save(self, key: object, code: object) -> None:
+        content = dumps((key, code))
+        sealed = content + seal_of([content])
+        with suppress(OSError):  # On a full disk, the next process compiles again.
+            try:
+                self._files.save(key, sealed)
+            except Exception:  # It reads the index first.
+                self.flush()
+                self._files.save(key, sealed)

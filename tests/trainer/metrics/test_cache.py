@@ -53,6 +53,19 @@ def test_a_damaged_file_is_rebuilt(tmp_path, damage):
     assert load_or_build(tmp_path, "table", pytest.fail)["values"].tolist() == [0, 1, 2, 3, 4]
 
 
+def test_damage_to_any_header_changes_no_table(tmp_path):
+    """Long enough that the archive's own checksum is not reached if fewer values are read."""
+    arrays = {"first": np.zeros(9999, np.int8), "second": np.ones(1, np.int8)}
+    load_or_build(tmp_path, "table", lambda: arrays)
+    (path,) = tmp_path.glob("*.npz")
+    whole = path.read_bytes()
+    for place in (*range(200), *range(-150, 0)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1
+        path.write_bytes(damaged)
+        np.testing.assert_equal(load_or_build(tmp_path, "table", lambda: arrays), arrays)
+
+
 def test_a_folder_that_cannot_be_written_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match=r"cannot keep METEOR's tables in .*file"):

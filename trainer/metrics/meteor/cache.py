@@ -1,9 +1,8 @@
 """Arrays that are built once and shared by every process that uses the same folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from typing import Any, BinaryIO
 
 import numpy as np
 from filelock import FileLock
@@ -12,9 +11,11 @@ from platformdirs import user_cache_path
 
 from trainer.errors import InputError
 from trainer.files import atomic_path
+from trainer.metrics.checksum import is_whole, seal_of
 
 # Raise it when the cached arrays change in layout or content, or pycocoevalcap's pin moves.
-CACHE_VERSION = 2
+CACHE_VERSION = 3
+_PIECE_BYTES = 2**20
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -36,13 +37,24 @@ def _load_or_build(path: Path, build: Callable[[], Arrays]) -> Arrays:
             arrays = build()
             with atomic_path(path) as partial:
                 np.savez(partial, allow_pickle=False, **arrays)
+                with partial.open("r+b") as file:
+                    file.write(seal_of(_pieces(file)))
     return arrays
 
 
 def _load(path: Path) -> Arrays | None:
-    """None if the file is missing or damaged."""
+    """None if the file is missing or damaged. The archive's own checks miss its headers."""
     try:
-        with path.open("rb") as file, np.load(file) as stored:
-            return dict(stored)
-    except (FileNotFoundError, BadZipFile, EOFError, ValueError):
+        with path.open("rb") as file:
+            if not is_whole(_pieces(file)):
+                return None
+            file.seek(0)
+            with np.load(file) as stored:
+                return dict(stored)
+    except (FileNotFoundError, ValueError):  # Four zeros pass for nothing, sealed.
         return None
+
+
+def _pieces(file: BinaryIO) -> Iterator[bytes]:
+    while piece := file.read(_PIECE_BYTES):
+        yield piece
