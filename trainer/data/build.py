@@ -40,8 +40,9 @@ def build_dataset(
     source = Source(path.absolute(), images and images.absolute(), reports, reach)
     candidates = Candidates(source, settings, on_progress)
     extraction = Extraction(candidates, folder, on_progress)
-    selection = candidates.select(extraction.extract())
-    extraction.assemble(selection.kept)
+    outcomes = extraction.extract()
+    selection = candidates.select(outcomes)
+    extraction.assemble(outcomes, selection.kept)
 
     stored = [StoredStudy(each.study.id, each.split, each.study.report) for each in selection.kept]
     index = Index(_content_id(selection, settings), settings, selection.vocabulary, stored)

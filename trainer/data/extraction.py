@@ -7,7 +7,7 @@ two copies.
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -22,6 +22,9 @@ from trainer.results import OnProgress, Progress
 
 # Keeps a channel that barely varies in training from being blown up.
 _MIN_SPREAD = 1e-2
+
+Rows = dict[int, list[int | None]]
+"""For each part, the row of each of its readable studies. One that was left out has none."""
 
 
 class Extraction:
@@ -52,11 +55,13 @@ class Extraction:
             outcomes += (o if isinstance(o, str) else Seen(**o) for o in stored)
         return outcomes
 
-    def assemble(self, kept: Sequence[Kept]) -> None:
+    def assemble(self, outcomes: Sequence[Outcome], kept: Sequence[Kept]) -> None:
         """Row i is kept[i], standardised per channel over the training studies."""
-        rows_of: dict[int, list[int]] = {}
-        for row in sorted(range(len(kept)), key=lambda row: kept[row].number):
-            rows_of.setdefault(kept[row].number // STUDIES_PER_PART, []).append(row)
+        row_of = {each.number: row for row, each in enumerate(kept)}
+        rows_of: Rows = {}
+        for number, outcome in enumerate(outcomes):
+            if isinstance(outcome, Seen):
+                rows_of.setdefault(number // STUDIES_PER_PART, []).append(row_of.get(number))
         file, statistics_file = self._folder / FEATURES_FILE, self._folder / STATISTICS_FILE
         if not statistics_file.exists():  # It is written before any part is deleted.
             shape = len(kept), *np.load(self._raw(min(rows_of))).shape[1:]
@@ -71,9 +76,7 @@ class Extraction:
             for done, (number, rows) in enumerate(rows_of.items()):
                 if (raw := self._raw(number)).exists():
                     self._on_progress(Progress("storing features", done, len(rows_of)))
-                    for row, study in zip(
-                        rows, standardised(np.load(raw), statistics), strict=True
-                    ):
+                    for row, study in _placed(rows, standardised(np.load(raw), statistics)):
                         stream.seek(start + row * study.nbytes)
                         stream.write(study.tobytes())
                     stream.flush()
@@ -85,11 +88,11 @@ class Extraction:
         self._parts.rename(self._parts.with_name("finished"))
         shutil.rmtree(self._parts.parent)
 
-    def _statistics(self, rows_of: dict[int, list[int]], training: int) -> Statistics:
+    def _statistics(self, rows_of: Rows, training: int) -> Statistics:
         moments: Statistics = np.zeros((2, 1))
         for done, (number, rows) in enumerate(rows_of.items()):
             self._on_progress(Progress("feature statistics", done, len(rows_of)))
-            for row, study in zip(rows, np.load(self._raw(number)), strict=True):
+            for row, study in _placed(rows, np.load(self._raw(number))):
                 if row < training:
                     values = study.astype(np.float64)
                     moments = moments + np.stack([values.mean(0), (values**2).mean(0)])
@@ -107,3 +110,7 @@ class Extraction:
 
     def _raw(self, number: int) -> Path:
         return self._parts / f"{number}.npy"
+
+
+def _placed(rows: Sequence[int | None], part: Features) -> Iterator[tuple[int, Features]]:
+    return ((row, study) for row, study in zip(rows, part, strict=True) if row is not None)

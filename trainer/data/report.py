@@ -14,6 +14,7 @@ Reason = Literal[
     "no text",
     "report too long",
     "no split",
+    "picture in training",
 ]
 _LONGEST = 1000
 
@@ -51,7 +52,8 @@ class ImportReport:
     reports_in_training: dict[Split, int]
     """Held-out studies whose tokenised report is also a training study's."""
     images_in_training: dict[Split, int]
-    """Held-out studies with a picture that a training study has too."""
+    """Held-out studies with a picture that a training study has too. An import keeps only those
+    whose shared picture is blank."""
     notes: list[str]
 
 

@@ -9,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
+
 from trainer.data.images import Pixels
 from trainer.data.listing import ListedImage, Source, Study
 from trainer.data.recognition import recognise
 from trainer.data.report import ImportReport, LeftOut
-from trainer.data.splitting import patient_of, splits_of
+from trainer.data.splitting import Pictures, leaks, patient_of, splits_of
 from trainer.data.studies import SPLITS
 from trainer.data.text import build_vocabulary, tokenise
 from trainer.data.views import indispensable, read_views
@@ -28,6 +30,8 @@ STUDIES_PER_PART = 64
 _MOST_THREADS = 8
 _SHOWN_PER_REASON = 20
 _FEW_STUDIES = 30
+# Raise it when the same source gives other rows, so that no interrupted import mixes the two.
+_SELECTION_VERSION = 2
 _NO_TEXT = {
     "both": "its report has no words, or neither Findings nor Impression",
     "findings": "its report has no Findings section",
@@ -91,7 +95,7 @@ class Candidates:
         listing = self._layout.read(source, settings.sections, on_progress)
         self._left_out, self._notes = listing.left_out, listing.notes
         self._synthetic = listing.synthetic
-        self._state = hashlib.sha256(ascii(settings).encode())
+        self._state = hashlib.sha256(ascii((_SELECTION_VERSION, settings)).encode())
 
         self.studies: list[Study] = []
         for number, study in enumerate(listing.studies):
@@ -125,8 +129,18 @@ class Candidates:
                 left_out.append(LeftOut(study.id, "unreadable image", outcome))
             else:
                 readable.append((number, study, outcome))
-        splits = self._splits([study for _, study, _ in readable], left_out)
+        # A blank picture, such as a stand-in for a missing view, gives nothing away.
+        blank = _digest(np.zeros((self.settings.image_side,) * 2, np.float32))
+        pictures = [[each for each in seen.digests if each != blank] for _, _, seen in readable]
+        studies = [study for _, study, _ in readable]
+        splits = self._splits(studies, left_out, pictures)
         kept = [Kept(*found, split) for found, split in zip(readable, splits, strict=True)]
+        if leaked := leaks(splits, pictures):
+            for held_out, trained in leaked.items():
+                detail = f"the training study {studies[trained].id} has the same picture"
+                left_out.append(LeftOut(studies[held_out].id, "picture in training", detail))
+            kept = [each for place, each in enumerate(kept) if place not in leaked]
+            self._splits([each.study for each in kept], left_out)  # Fails if one is empty now.
         kept.sort(key=lambda each: SPLITS.index(each.split))
         training = (each.study.report for each in kept if each.split == "train")
         vocabulary = build_vocabulary(training, self.settings.min_word_count)
@@ -158,14 +172,16 @@ class Candidates:
         except InputError as error:
             return str(error), ()
         paths = [image.path for image in images]
-        digests = [hashlib.sha256(pixels.tobytes()).hexdigest()[:24] for pixels in views.pixels]
+        digests = list(map(_digest, views.pixels))
         return Seen(list(map(paths.index, views.paths)), digests, views.by_symmetry), views.pixels
 
-    def _splits(self, studies: Sequence[Study], left_out: Sequence[LeftOut]) -> list[Split]:
+    def _splits(
+        self, studies: Sequence[Study], left_out: Sequence[LeftOut], pictures: Pictures = ()
+    ) -> list[Split]:
         try:
             if not studies:
                 raise InputError("no study is left" if left_out else "it lists no study")
-            return splits_of(studies, self.settings.split_seed)
+            return splits_of(studies, self.settings.split_seed, pictures)
         except InputError as error:
             counts = Counter(each.reason for each in left_out)
             first = {each.reason: each for each in reversed(left_out)}
@@ -213,6 +229,10 @@ class Candidates:
             },
             notes=[*self._notes, *too_few],
         )
+
+
+def _digest(pixels: Pixels) -> str:
+    return hashlib.sha256(pixels.tobytes()).hexdigest()[:24]
 
 
 def _version(path: Path) -> tuple[int, int] | None:

@@ -72,6 +72,19 @@ def test_stored_rows_are_those_of_new_images_and_the_dry_run_tells_the_same(in_p
         study_images(folder, "CXR8")
 
 
+@pytest.mark.parametrize("per_part", [1, 6])
+def test_a_study_left_out_for_its_picture_leaves_no_trace(source, tmp_path, monkeypatch, per_part):
+    for module in ("extraction", "screening"):
+        monkeypatch.setattr(f"trainer.data.{module}.STUDIES_PER_PART", per_part)
+    shutil.copy(source / "images/CXR1_IM-1/0.png", source / "images/CXR15_IM-1")
+    with_copy = build(source, tmp_path / "a")
+    assert [each.study for each in read_left_out(tmp_path / "a")] == ["CXR15_IM-1"]
+    edit(source, lambda a: a["val"].pop(0))
+    assert build(source, tmp_path / "b").content_id == with_copy.content_id
+    rows = (np.load(tmp_path / name / FEATURES_FILE) for name in "ab")
+    np.testing.assert_allclose(*rows, atol=0.05)
+
+
 def test_a_killed_import_goes_on_where_it_was(in_parts, tmp_path):
     command = [sys.executable, "-c", KILLED_IN_THE_THIRD_PART, in_parts, tmp_path / "resumed"]
     assert subprocess.run(command, cwd=Path(__file__).parents[3]).returncode == -signal.SIGKILL
@@ -179,7 +192,6 @@ def test_a_timm_backbone_gives_its_last_map_on_the_grid(name, monkeypatch):
         return made[-1]
 
     monkeypatch.setattr(timm, "create_model", untrained)
-    monkeypatch.setattr(features, "has_bf16", lambda _: False)
     settings = replace(SETTINGS, backbone=f"timm/{name}", image_side=64, regions=2)
     pixels = np.random.default_rng(0).random((64, 64), np.float32)
     rows = torch.from_numpy(features.raw_features([[pixels]], settings)).float()

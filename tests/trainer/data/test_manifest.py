@@ -157,10 +157,6 @@ def test_sections_come_from_columns_or_headers(rows, read):
         assert read(as_csv(form), sections="findings").kept[0].study.report == "clear ."
 
 
-def test_what_held_out_studies_share_with_training_is_counted(rows, read):
-    last = [
-        rows[-2] | {"report": rows[0]["report"].upper()},
-        rows[-1] | {"lateral": "xrays/1l.png"},
-    ]
-    report = read(as_csv(rows[:-2] + last)).report
-    assert report.reports_in_training == report.images_in_training == {"val": 0, "test": 1}
+def test_held_out_reports_that_are_in_training_are_counted(rows, read):
+    report = read(as_csv([*rows[:-1], rows[-1] | {"report": rows[0]["report"].upper()}])).report
+    assert report.reports_in_training == {"val": 0, "test": 1}
