@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 from numba import njit
 from numba.core.caching import IndexDataCacheFile
 from numba.core.serialize import dumps
-from numba.extending import is_jitted
 
 from trainer.files import fingerprint
 from trainer.metrics.checksum import is_whole, seal_of
@@ -25,7 +24,7 @@ def kernel(function: Function) -> Function:
     # it would keep running the old code of a changed callee.
     function.__qualname__ += f"_{_SOURCES}"
     compiled: Any = njit(cache=True, nogil=True, error_model="numpy")(function)
-    if is_jitted(compiled):  # Not under NUMBA_DISABLE_JIT.
+    if compiled is not function:  # As it is under NUMBA_DISABLE_JIT.
         compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
     return cast(Function, compiled)
 
@@ -34,7 +33,8 @@ class _CheckedFiles:
     """numba trusts its cache: an emptied file fails every run, and damaged machine code is run."""
 
     def __init__(self, files: IndexDataCacheFile) -> None:
-        self._files, self.flush = files, files.flush
+        self._files = files
+        self.flush: Callable[[], None] = files.flush
 
     def load(self, key: object) -> object:
         """None makes numba compile, and then `save`."""
