@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from search_service.home import Home
 from search_service.overrides import overridden, refuse_unknown
 from search_service.runners.own import describe_trainer
+from search_service.runners.own_identity import in_its_project
 from search_service.runners.registry import training_runner
 from search_service.runners.table import ScoreTable, parse_table
 from search_service.schemas.assets import Base, Dataset
@@ -21,6 +22,7 @@ from search_service.schemas.searches import OwnTrainer, Plan, Training
 from search_service.schemas.versions import Versions
 from search_service.settings import Settings
 from search_service.store import assets, memo
+from search_service.store.own_trainers import own_trainers
 from search_service.strategies.base import Observation
 from search_service.strategies.stages import space_of, strategy_of
 from trainer.errors import InputError
@@ -56,7 +58,7 @@ class PlannedSearch:
 
 def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> PlannedSearch:
     table = None if request.table is None else parse_table(request.table)
-    runner = _own_trainer(request, settings)
+    runner = _own_trainer(db, request, settings)
     plan = Plan(
         strategy=request.strategy,
         space=(
@@ -93,20 +95,20 @@ def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observa
         weights = space.locate(stored)
         if weights is None and stored.keys() == plan.space.keys():
             weights = {name: stored[name] for name in plan.space}
-        if weights is not None:
+        if weights is not None and not result.lacks(plan.objective):
             observations.append(
                 Observation(weights, result.value(plan.objective), result.collapsed)
             )
     return observations
 
 
-def _own_trainer(request: SearchRequest, settings: Settings) -> OwnTrainer | None:
+def _own_trainer(db: Connection, request: SearchRequest, settings: Settings) -> OwnTrainer | None:
     if request.runner is None:
         return None
     trainer = describe_trainer(Home.open(settings.home), settings.runners, request.runner)
     refuse_other_names("metrics", request.metrics or (), trainer.rewards)
     refuse_other_names("fixed", request.fixed, trainer.rewards)
-    return trainer
+    return in_its_project(trainer, own_trainers(db))
 
 
 def _space(request: SearchRequest, rewards: Sequence[str]) -> dict[str, list[int | float]]:

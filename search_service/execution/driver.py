@@ -90,7 +90,8 @@ class Driver:
         from search_service.execution.workers import Workers
 
         search_id, settings = self._assignment.search_id, self._assignment.settings
-        return Workers(node, self._home, settings, search_id, run.trainer.uses_gpu)
+        uses = run.trainer.uses_gpu, run.trainer.uses_our_torch
+        return Workers(node, self._home, settings, search_id, *uses)
 
     @cached_property
     def _node(self) -> "Node":

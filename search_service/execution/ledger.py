@@ -44,15 +44,19 @@ class Ledger:
 
     def settle(self, trial: Trial, outcome: Outcome, trained: bool, paid: float = 0) -> None:
         validation = outcome.validation
-        score = validation.value(self._objective)
         with self._recounting(trial):
-            trial.status, trial.score, trial.collapsed = "finished", score, validation.collapsed
-            trial.source = (
-                "blended" if trial.stage == "blends" else "trained" if trained else "reused"
-            )
             trial.validation, trial.reported = validation.evaluation, validation.reported
             trial.seconds_paid += paid
             trial.seconds = max(outcome.seconds + validation.seconds, trial.seconds_paid)
+            # The training stays in the memo, for a search with another objective.
+            if cause := validation.lacks(self._objective):
+                trial.status, trial.error = "failed", cause
+                return
+            trial.status, trial.collapsed = "finished", validation.collapsed
+            trial.score = validation.value(self._objective)
+            trial.source = (
+                "blended" if trial.stage == "blends" else "trained" if trained else "reused"
+            )
 
     def settle_restored(self, trial: Trial) -> None:
         with self._recounting(trial):

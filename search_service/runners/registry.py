@@ -6,6 +6,7 @@ from search_service.runners.base import Runner
 from search_service.runners.blend import BlendRunner
 from search_service.runners.evaluator import Evaluator
 from search_service.runners.own import OwnRunner, describe_trainer
+from search_service.runners.own_identity import change_since
 from search_service.runners.scst import ScstRunner
 from search_service.runners.table import TableRunner
 from search_service.schemas.searches import Plan, Training
@@ -22,18 +23,15 @@ def refuse_changed_code(home: Home, plan: Plan) -> None:
         plan.training.versions.require_installed()
     if began := plan.runner:
         now = describe_trainer(home, {began.name: began.target}, began.name)
-        if now.version != began.version:
-            raise ConflictError(
-                f"This search cannot go on: it began with version {began.version} of the runner "
-                f"{began.name}, which is now at version {now.version}. Launch a new search."
-            )
+        if cause := change_since(began, now):
+            raise ConflictError(cause)
 
 
 def training_runner(home: Home, plan: Plan) -> Runner:
     if training := plan.training:
         return ScstRunner(evaluator_of(home, training), training.base_id, training.recipe)
     if plan.runner:
-        return OwnRunner(home, plan.runner)
+        return OwnRunner(home, plan.runner, plan.objective)
     assert plan.table_id is not None
     return TableRunner(home, plan.table_id)
 
