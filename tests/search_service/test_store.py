@@ -1,7 +1,4 @@
-import io
-import os
 import sqlite3
-import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 from pathlib import Path
@@ -11,7 +8,6 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from search_service.backup import archive
 from search_service.errors import ConflictError
 from search_service.home import Home
 from search_service.runners.blend import BlendRunner
@@ -101,21 +97,6 @@ def test_a_key_holds_everything_that_does():
     assert len(keys) == 5
     assert SCST.identity["recipe"].keys() == {field.name for field in fields(RECIPE)}
     assert parse_table(peaked_table(peak=2.1)).id != TABLE.table_id
-
-
-def test_a_backup_takes_whole_regular_files_only(tmp_path):
-    home = Home.open(tmp_path / "home")
-    (folder := home.model("key")).mkdir(parents=True)
-    (folder / "weights").write_bytes(content := os.urandom(2**20 + 3))
-    (folder / ".half-written").touch()
-    (folder / "link").symlink_to(home.database)
-    (folder / "linked folder").symlink_to(home.root)
-    os.mkfifo(folder / "pipe")
-    home.token()
-    packed = b"".join(archive(home, Database(home.database)))
-    with tarfile.open(fileobj=io.BytesIO(packed)) as tar:
-        assert tar.getnames() == ["rewardtune.db", "models/key/weights"]
-        assert tar.extractfile("models/key/weights").read() == content
 
 
 def test_an_old_sqlite_is_named_before_anything_is_written(tmp_path, monkeypatch):

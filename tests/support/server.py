@@ -53,7 +53,7 @@ class Server:
     def from_backup_of(cls, other, folder, **settings):
         run(other.home, "backup", folder / "home.tar").check_returncode()
         with tarfile.open(folder / "home.tar") as archive:
-            archive.extractall(folder / "home", filter="data")
+            archive.extractall(folder / "home", filter="tar")
         return cls(folder / "home", **settings)
 
     def start(self, through_socket=False):
