@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from ipaddress import ip_address
 from pathlib import Path
 
 import httpx
 
 from api.client import Client
-from api.owner_socket import address_of
+from api.owner_socket import address_of, answers_at
+from search_service.errors import ConflictError
 from search_service.home import Home
 from search_service.settings import Settings
+from search_service.store.hosts import other_host
 from trainer.errors import InputError
 
 IN_PROCESS = "http://in-process"
@@ -24,13 +27,21 @@ def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
     settings = Settings()
     home = Home.open(settings.home)
     own_server = home.running_server()
+    as_owner = own_server is not None and answers_at(home.server_socket)
+    # Here, another host's loopback address could be anybody's, and must not get the token.
+    if own_server and not as_owner and _is_loopback(own_server) and (host := other_host(home.root)):
+        if not url:
+            raise ConflictError(
+                f"The server on the host {host} owns {home.root}, and gave no address for other "
+                "hosts. Run this command there, give --url, or start it with --host ADDRESS."
+            )
+        own_server = None
     if url := url or own_server:
         is_own = _is_same_server(url, own_server)
         if not settings.token and not is_own:
             raise InputError(f"Set REWARDTUNE_TOKEN to the token of the server at {url}.")
         token, socket = settings.token or home.token(), home.server_socket
-        as_owner = is_own and socket.exists()
-        with _through(socket, url, token) if as_owner else Client(url, token) as client:
+        with _through(socket, url, token) if is_own and as_owner else Client(url, token) as client:
             yield client
         return
 
@@ -43,6 +54,13 @@ def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
         _through(socket, IN_PROCESS, service.token) as client,
     ):
         yield client
+
+
+def _is_loopback(url: str) -> bool:
+    try:
+        return ip_address(httpx.URL(url).host).is_loopback
+    except ValueError:
+        return httpx.URL(url).host == "localhost"
 
 
 def _is_same_server(url: str, own_server: str | None) -> bool:

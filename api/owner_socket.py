@@ -24,6 +24,12 @@ def address_of(path: Path) -> Iterator[str]:
         yield str(shortcut / path.name)
 
 
+def answers_at(path: Path) -> bool:
+    """A socket leads only to a process of this machine, though others may see its file."""
+    with address_of(path) as address, socket.socket(socket.AF_UNIX) as caller:
+        return caller.connect_ex(address) == 0
+
+
 def listen_at(path: Path) -> socket.socket:
     """Only for the process that owns the home folder: it replaces the socket of one that died."""
     path.unlink(missing_ok=True)

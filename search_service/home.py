@@ -1,5 +1,7 @@
 """The home folder: where each thing lies in it, its token, and who owns it."""
 
+import fcntl
+import os
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -7,9 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
 from search_service.errors import ConflictError
+from search_service.store.hosts import try_lock
 from trainer.files import atomic_path, fingerprint
 
 
@@ -38,6 +42,11 @@ class Home:
         return self.root / "server.sock"
 
     @property
+    def sessions(self) -> Path:
+        """An empty file for each browser that is signed in."""
+        return self.root / "sessions"
+
+    @property
     def scratch(self) -> Path:
         """What matters only while its process lives. A coordinator empties it when it starts."""
         return self.root / "scratch"
@@ -64,9 +73,13 @@ class Home:
     def dataset(self, content_id: str) -> Path:
         return self.root / "datasets" / content_id
 
+    @property
+    def imports(self) -> Path:
+        return self.root / "imports"
+
     def imported(self, name: str) -> Path:
         """What belongs to a dataset's name, not its content: image paths, and what it left out."""
-        return self.root / "imports" / fingerprint(name)
+        return self.imports / fingerprint(name)
 
     @property
     def models(self) -> Path:
@@ -86,7 +99,10 @@ class Home:
         return self.scratch / f"{fingerprint(work)}.json"
 
     def log(self, name: str) -> Path:
-        return self.root / "logs" / f"{name}.log"
+        if os.access(self.root, os.W_OK):
+            return self.root / "logs" / f"{name}.log"
+        # A read-only folder's models still write reports, in a process that has a log.
+        return platformdirs.user_log_path("rewardtune", ensure_exists=True) / f"{name}.log"
 
     @property
     def events(self) -> Path:
@@ -94,12 +110,17 @@ class Home:
 
     def token(self) -> str:
         path = self.root / "token"
-        with FileLock(self.root / "token.lock"):
-            if not path.exists() or not path.read_text().strip():
-                with atomic_path(path) as partial:
-                    partial.touch(mode=0o600)
-                    partial.write_text(secrets.token_urlsafe(32))
-        return path.read_text().strip()
+
+        def stored() -> str:
+            return path.read_text().strip() if path.exists() else ""
+
+        if not stored():  # Even the lock needs the right to write.
+            with FileLock(self.root / "token.lock"):
+                if not stored():
+                    with atomic_path(path) as partial:
+                        partial.touch(mode=0o600)
+                        partial.write_text(secrets.token_urlsafe(32))
+        return stored()
 
     def take_ownership(self) -> BaseFileLock:
         """The system releases the lock when its process ends, however it ends."""
@@ -130,7 +151,12 @@ class Home:
 
     def running_server(self) -> str | None:
         """The server's address, unless it was left by one that died: no token may go there."""
-        if not self.server_url.exists():
-            return None
-        with self.pause_ownership() as unowned:
-            return None if unowned else self.server_url.read_text()
+        with suppress(FileNotFoundError):
+            return self.server_url.read_text() if self.has_owner() else None
+        return None
+
+    def has_owner(self) -> bool:
+        """Writes nothing, so it can be asked of a read-only folder."""
+        with suppress(FileNotFoundError), (self.root / "owner.lock").open("rb") as lock:
+            return not try_lock(lock, fcntl.LOCK_SH)
+        return False

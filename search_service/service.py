@@ -1,12 +1,20 @@
 """A home folder, opened: for reading alone, or with the coordinator that owns it."""
 
+import secrets
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from typing import Literal
 
 from search_service.backup import archive
 from search_service.coordinator import Coordinator
-from search_service.errors import ConflictError
+from search_service.errors import ConflictError, DiskFullError
 from search_service.estimate import estimate
 from search_service.execution.cluster import ClusterInfo
 from search_service.execution.slots import Machine, Slots, allowed_cpus
@@ -22,6 +30,8 @@ from search_service.schemas.upkeep import Garbage
 from search_service.settings import Settings
 from search_service.store import searches
 from search_service.store.database import Database
+from search_service.store.hosts import claim_for_this_host
+from search_service.store.snapshot import Snapshot, is_writable
 from search_service.warm_process import WarmProcess
 
 Role = Literal["reader", "command", "server"]
@@ -31,20 +41,24 @@ class Service:
     def __init__(self, settings: Settings, role: Role) -> None:
         self.settings = settings
         self.home = Home.open(settings.home)
-        self.token = settings.token or self.home.token()
-        self._database = Database(self.home.database)
+        if role != "reader":
+            self._refuse_if_read_only()
+        is_server = role == "server"
+        # A command talks only to itself, so its token needs no place on the disk.
+        self.token = (settings.token or self.home.token()) if is_server else secrets.token_urlsafe()
         # Apart, so that a long evaluation keeps no upload waiting.
         self.writer = WarmProcess(self.home.log("generate"))
         self.evaluator = WarmProcess(self.home.log("evaluate"))
         self.scorer = WarmProcess(self.home.log("score"))
         self._coordinator = None
-        if role != "reader":
-            self._coordinator = Coordinator(self.home, self._database, settings, role == "server")
-            return
-        with self.home.pause_ownership() as unowned:
-            if unowned:
-                with self._database.write() as db:
-                    requeue_interrupted(db)
+        with ExitStack() as held:
+            if is_writable(self.home.database):
+                held.enter_context(claim_for_this_host(self.home.root))
+            database = self._open_to_read() if role == "reader" else Database(self.home.database)
+            self._database = held.enter_context(closing(database))
+            if role != "reader":
+                self._coordinator = Coordinator(self.home, database, settings, is_server)
+            self._held = held.pop_all()
 
     @property
     def coordinator(self) -> Coordinator:
@@ -85,7 +99,15 @@ class Service:
         return find_garbage(self.home, self._database)
 
     def collect_garbage(self, ids: Collection[str]) -> Garbage:
-        return collect_garbage(self.home, self._database, ids)
+        self._refuse_if_read_only()
+        if not isinstance(self._database, Snapshot):
+            return collect_garbage(self.home, self._database, ids)
+        # A snapshot ages, and its write lock holds back no search.
+        with self.home.pause_ownership() as unowned:
+            if not unowned:
+                raise ConflictError(f"Work has started in {self.home.root}. Run `gc` again.")
+            with closing(Snapshot(self.home.database)) as present:
+                return collect_garbage(self.home, present, ids)
 
     def archive(self) -> Iterator[bytes]:
         return archive(self.home, self._database)
@@ -96,7 +118,20 @@ class Service:
         if self._coordinator:
             self._coordinator.close()
             self._coordinator = None
-        self._database.close()
+        self._held.close()
+
+    def _refuse_if_read_only(self) -> None:
+        if not is_writable(self.home.database):
+            raise ConflictError(
+                f"{self.home.root} is read-only, and this needs to write there. "
+                "`rewardtune backup` gives a copy to work on."
+            )
+
+    def _open_to_read(self) -> Database:
+        if is_writable(self.home.database):
+            with suppress(DiskFullError):
+                return _requeued(Database(self.home.database), self.home.pause_ownership())
+        return _requeued(Snapshot(self.home.database), nullcontext(not self.home.has_owner()))
 
     @property
     def _cluster(self) -> ClusterInfo | None:
@@ -110,3 +145,16 @@ class Service:
 
     def _slots(self, uses_gpu: bool) -> Slots:
         return Slots.divide(self._machines(), self.settings, uses_gpu)
+
+
+def _requeued(database: Database, asking_if_unowned: AbstractContextManager[bool]) -> Database:
+    """Without an owner nothing runs, whatever the last one stored."""
+    try:
+        with asking_if_unowned as unowned:
+            if unowned:
+                with database.write() as db:
+                    requeue_interrupted(db)
+    except DiskFullError:
+        database.close()
+        raise
+    return database

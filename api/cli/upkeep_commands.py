@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import threading
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -32,7 +33,7 @@ def gc(
     url: Url = None,
     as_json: AsJson = False,
 ) -> None:
-    """Remove the checkpoints that are no search's answer. Every score and report stays."""
+    """Remove logs, and checkpoints that are no search's answer. Every score and report stays."""
     from api.connection import connect
     from search_service.schemas.upkeep import GarbageRequest
 
@@ -41,7 +42,7 @@ def gc(
         if garbage.items and not dry_run:
             print(f"Would free {_described(garbage)}.", file=sys.stderr)
             if not yes:
-                question = "A search that needs one of them will train it again. Remove them?"
+                question = "A search that needs such a checkpoint trains it again. Remove them?"
                 typer.confirm(question, abort=True, err=True)
             ids = [item.id for item in garbage.items]
             garbage = client.collect_garbage(GarbageRequest(ids=ids))
@@ -52,10 +53,11 @@ def gc(
 def _described(garbage: "Garbage") -> str:
     from rich.filesize import decimal
 
-    checkpoints = sum(item.kind == "checkpoint" for item in garbage.items)
+    count = Counter(item.kind for item in garbage.items)
     return (
-        f"{decimal(garbage.bytes)} (checkpoints: {checkpoints}, "
-        f"folders of cancelled or failed work: {len(garbage.items) - checkpoints})"
+        f"{decimal(garbage.bytes)} (checkpoints: {count['checkpoint']}, "
+        f"folders of cancelled or failed work: {count['unfinished']}, "
+        f"lists of imports that made no dataset: {count['import']}, logs: {count['log']})"
     )
 
 
@@ -72,8 +74,6 @@ def backup(
         partial.touch(mode=0o600)
         with partial.open("wb") as file:
             file.writelines(client.backup())
-            file.flush()
-            os.fsync(file.fileno())
     written = {"path": str(target.resolve()), "bytes": target.stat().st_size}
     print(json.dumps(written) if as_json else f"Wrote {target}. Unpacked, it is a home folder.")
 

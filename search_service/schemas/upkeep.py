@@ -5,11 +5,14 @@ from typing import Literal
 from search_service.schemas.requests import Body
 from search_service.schemas.searches import Document
 
+GarbageKind = Literal["checkpoint", "unfinished", "import", "log"]
+
 
 class Removable(Document):
     id: str
-    kind: Literal["checkpoint", "unfinished"]
-    """A finished trial's model, or what a cancelled or failed piece of work would go on from."""
+    kind: GarbageKind
+    """A finished trial's model; what cancelled or failed work would go on from; the lists of an
+    import that made no dataset; or a log."""
     bytes: int
 
 

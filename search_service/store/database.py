@@ -3,12 +3,13 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, create_engine, event, inspect
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import Connection, QueuePool, create_engine, inspect
+from sqlalchemy.exc import DatabaseError, OperationalError
 
 from search_service.errors import ConflictError, DiskFullError
 from trainer.files import atomic_path
@@ -30,18 +31,9 @@ class Database:
                 f"{'.'.join(map(str, OLDEST_SQLITE))} or later. Use a Python from conda or uv."
             )
         self._path, self._reserve = path, path.with_suffix(".reserve")
-        path.touch(mode=0o600)
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            # The driver's own transactions are off: `_transaction` says which kind each one is.
-            connect_args={"timeout": SECONDS_TO_WAIT_FOR_A_WRITER, "isolation_level": None},
-            max_overflow=-1,
-        )
-        event.listen(self._engine, "connect", _configure)
-        # SQLite does not wait for others when it first switches a file to write-ahead logging.
-        with FileLock(path.with_suffix(".lock")):
-            if (revision := self._revision()) != SCHEMA_REVISION:
-                self._migrate(path, revision)
+        with ExitStack() as held:
+            self._open(held)
+            self._held = held.pop_all()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -56,16 +48,36 @@ class Database:
     def keep_reserve(self) -> None:
         """Room that is given back when the disk fills, so that this can still be recorded."""
         if not self._reserve.exists():
-            with suppress(OSError), atomic_path(self._reserve) as partial:
-                partial.write_bytes(os.urandom(RESERVE_BYTES))  # Zeros might take up no room.
+            with suppress(OSError), atomic_path(self._reserve) as reserve:
+                reserve.write_bytes(os.urandom(RESERVE_BYTES))  # Zeros might take up no room.
 
     def copy_to(self, target: Path) -> None:
         """One consistent snapshot, for which no writer waits."""
         with self._explaining(), self._engine.connect() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+            try:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
+            except OperationalError as error:
+                raise ConflictError(
+                    f"Cannot copy the database to {target}: {error.orig}. "
+                    "TMPDIR can name another place."
+                ) from None
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._held.close()
+
+    def _open(self, held: ExitStack) -> None:
+        self._path.touch(mode=0o600)
+        # SQLite does not wait for others when it first switches a file to write-ahead logging.
+        with FileLock(self._path.with_suffix(".lock")):
+            self._connect(self._path.absolute().as_uri(), held)
+
+    def _connect(self, uri: str, held: ExitStack) -> None:
+        self._engine = create_engine(
+            "sqlite://", creator=partial(_connection, uri), poolclass=QueuePool, max_overflow=-1
+        )
+        held.callback(self._engine.dispose)
+        if (revision := self._revision()) != SCHEMA_REVISION:
+            self._migrate(self._path, revision)
 
     def _transaction(self, begin: str) -> Iterator[Connection]:
         with self._explaining(), self._engine.begin() as connection:
@@ -76,8 +88,9 @@ class Database:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except DatabaseError as error:
-            code = getattr(error.orig, "sqlite_errorname", None)
+        except (DatabaseError, sqlite3.DatabaseError) as error:
+            cause = getattr(error, "orig", error)
+            code = getattr(cause, "sqlite_errorname", None)
             if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
                 self._reserve.unlink(missing_ok=True)
                 raise DiskFullError(
@@ -85,7 +98,7 @@ class Database:
                 ) from None
             if code in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
                 raise ConflictError(
-                    f"{self._path} is damaged ({error.orig}). Restore it from a backup."
+                    f"{self._path} is damaged ({cause}). Restore it from a backup."
                 ) from None
             raise
 
@@ -112,6 +125,15 @@ class Database:
             command.upgrade(config, "head")
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA foreign_keys = ON")
+def _connection(uri: str) -> sqlite3.Connection:
+    # The driver's own transactions are off: `_transaction` says which kind each one is.
+    connection = sqlite3.connect(
+        uri, SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False, uri=True
+    )
+    try:
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA foreign_keys = ON")
+    except sqlite3.Error:
+        connection.close()  # The error's traceback would keep it, and its lock.
+        raise
+    return connection

@@ -124,7 +124,8 @@ def test_gc_spares_a_running_search_but_not_a_cancelled_one(copy):
     collect(copy)
     assert any(folder.iterdir())
     copy.post(f"/searches/{search['id']}/cancel")
-    assert [item["id"] for item in collect(copy)["items"]] == [f"models/{trial['key']}"]
+    freed = [item["id"] for item in collect(copy)["items"] if item["kind"] != "log"]
+    assert freed == [f"models/{trial['key']}"]
 
 
 def test_a_damaged_checkpoint_is_named_and_removing_it_mends_it(copy):
