@@ -78,8 +78,8 @@ def test_a_damaged_result_or_progress_counts_as_none(home, damaged):
 
 
 def test_a_log_keeps_its_start_and_end_within_a_bound(home):
-    body = "print('first'); os.system('yes 2>&- | head -c 40000000'); print('last'); return 1"
-    run_trial(register(home, body))
+    body = "print('first'); os.system('yes 2>&- | head -c 40000000'); print('last')"
+    run_trial(register(home, f"{body}; return dict(score=1)"))
     (log,) = home.root.glob("logs/trial-*")
     assert log.stat().st_size <= 8 * 2**20
     lines = [line for line in log.read_text().splitlines() if line not in ("y", "")]
