@@ -55,6 +55,9 @@ def kept_process(
     )
     try:
         yield process
+    except (SystemExit, KeyboardInterrupt):  # As Ray stops a worker, with the code still at work.
+        seconds_to_exit = 0
+        raise
     finally:
         process.close(seconds_to_exit)
 

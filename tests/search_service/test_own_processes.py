@@ -15,10 +15,11 @@ from tests.support.server import until
 home = pytest.fixture(home_beside_trainers)
 
 WORKER = """
-import pathlib, sys
+import pathlib, signal, sys
 from search_service.home import Home
 from search_service.runners.own import OwnRunner, describe_trainer
 
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # as Ray's workers do
 home = Home(pathlib.Path(sys.argv[1]))
 runner = OwnRunner(home, describe_trainer(home, {"mine": "mine:train"}, "mine"))
 runner.run([runner.task((("cider", 2),), 0)])
@@ -58,18 +59,19 @@ def stubborn_trial(home):
                     process.kill()
 
 
-@pytest.mark.parametrize("victims", ["worker", "worker and its child", "keeper"])
+@pytest.mark.parametrize("victims", ["worker, gently", "worker and its child", "keeper"])
 def test_a_whole_tree_is_warned_and_ended_before_the_next_attempt(home, monkeypatch, victims):
     monkeypatch.setenv("REWARDTUNE_GRACE_SECONDS", "4")
     runner = register(home, STUBBORN)
     with stubborn_trial(home) as (worker, (trainer, orphan)):
         if victims == "keeper":
             trainer.parent().kill()
+        elif victims == "worker, gently":
+            worker.terminate()
         else:
-            children = psutil.Process(worker.pid).children()
+            (child,) = psutil.Process(worker.pid).children()
             worker.kill()
-            for child in children if victims == "worker and its child" else []:
-                child.kill()
+            child.kill()
         assert run_trial(runner).reported == {"score": 1, "others": 0}
         assert not lives(orphan)
     assert list(home.models.glob("*/warned"))
