@@ -15,6 +15,7 @@ from benchmarks.table_text import Row, side_by_side
 from benchmarks.timing import Timing, command, median, peak_megabytes
 from search_service.home import Home
 from search_service.store.database import Database
+from tests.dashboard.tab import sign_in
 from tests.support.server import Server
 from tests.support.tables import write_csv
 
@@ -100,11 +101,13 @@ def _routes(server: Server, trained: str, large: str) -> Timings:
     for path in (path.removeprefix("/api/v1") for path in paths if "get" in paths[path]):
         search = trained if path.endswith(("reports", "rounds")) else large
         route = path.format(search_id=search, number=1, name="phantoms")
-        yield f"`GET {path}`", _repeated(partial(request, "GET", route, params=queries))
+        fields = {each["name"] for each in paths[f"/api/v1{path}"]["get"].get("parameters", [])}
+        known = {name: queries[name] for name in fields & queries.keys()}
+        yield f"`GET {path}`", _repeated(partial(request, "GET", route, params=known))
 
     text = made_up.reports(1000, 40, 800)
     pairs = [{"reference": a, "candidate": b} for a, b in zip(text, reversed(text), strict=True)]
-    image = server.http.get("/datasets/phantoms/image", params=queries).content
+    image = server.http.get("/datasets/phantoms/image", params={"study": study}).content
     for name, options in {
         "/searches/estimate": {"json": TRAINING},
         "/evaluate": {"json": {"model": trained}},
@@ -122,7 +125,7 @@ def _views(server: Server, trained: str, large: str) -> Timings:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tabs = browser.new_context()
-        tabs.new_page().goto(f"{server.url}/#token={server.token}")
+        sign_in(tabs.new_page(), server)
 
         def view(address: str, content: str) -> Timing:
             with closing(tabs.new_page()) as page:
