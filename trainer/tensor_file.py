@@ -1,7 +1,6 @@
 """Tensors with a JSON header in one safetensors file, whose checksum tells damage."""
 
 import json
-import os
 import zlib
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,8 @@ Tensors = dict[str, Tensor]
 def write_tensors(path: Path, header: object, tensors: Tensors) -> None:
     text, on_host = json.dumps(header), {name: value.cpu() for name, value in tensors.items()}
     # Not by safetensors' own writer, whose errors hide a full disk's errno.
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        file.write(save(on_host, {"header": text, "crc32": _checksum(text, on_host)}))
-        file.flush()
-        os.fsync(file.fileno())
+    with atomic_path(path) as partial:
+        partial.write_bytes(save(on_host, {"header": text, "crc32": _checksum(text, on_host)}))
 
 
 def read_tensors(path: Path) -> tuple[Any, Tensors]:
