@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from search_service.errors import ConflictError
 from search_service.home import Home
 from search_service.store.database import Database
 
@@ -26,9 +27,15 @@ _HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}(\.[^.]+)?")
 def archive(home: Home, database: Database) -> Iterator[bytes]:
     """Piece by piece, since it can be larger than memory. Unpacked, it is a home folder."""
     # Before the first piece, while a failure can still be the reply.
-    with tempfile.TemporaryDirectory() as folder:
-        database.copy_to(snapshot := Path(folder) / home.database.name)
-        return _pieces(home, snapshot.open("rb"))
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            database.copy_to(snapshot := Path(folder) / home.database.name)
+            return _pieces(home, snapshot.open("rb"))
+    except OSError as error:
+        raise ConflictError(
+            f"Cannot make a temporary copy of the database ({error}). "
+            "Set TMPDIR to a folder that has room."
+        ) from None
 
 
 def _pieces(home: Home, snapshot: BinaryIO) -> Iterator[bytes]:

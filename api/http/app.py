@@ -54,7 +54,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    app.state.sessions = sessions = sign_in.Sessions(service.token, service.home.root / "sessions")
+    app.state.sessions = sessions = sign_in.Sessions(service.token, service.home.sessions)
     app.state.metrics = Metrics(service)
     app.state.data_folders = Reach.inside(service.settings.data_folders)
     # A request meets the last of these first.

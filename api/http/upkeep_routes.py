@@ -12,7 +12,7 @@ _TAR = "application/x-tar"
 
 @router.get("/garbage")
 def find_garbage(service: TheService) -> Garbage:
-    """The checkpoints that no answer and no active search needs. Changes nothing."""
+    """The checkpoints, logs and leftovers that no answer or active work needs. Changes nothing."""
     return service.find_garbage()
 
 

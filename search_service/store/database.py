@@ -57,10 +57,7 @@ class Database:
             try:
                 connection.exec_driver_sql("VACUUM INTO ?", (str(target),))
             except OperationalError as error:
-                raise ConflictError(
-                    f"Cannot copy the database to {target}: {error.orig}. "
-                    "TMPDIR can name another place."
-                ) from None
+                raise OSError(f"{target}: {error.orig}") from None  # Not the home folder's disk.
 
     def close(self) -> None:
         self._held.close()

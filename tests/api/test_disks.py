@@ -83,3 +83,11 @@ def test_gc_frees_a_disk_that_has_no_byte_left(release, tmp_path, ended):
         assert not any((disk / item["id"]).exists() for item in freed["items"])
         assert_lists_every_search(there.output(home, "list", "--json"), release)
         there.output(home, "export", release.ids["blended"], tmp_path / "model")
+
+
+def test_a_backup_says_when_its_temporary_folder_has_no_room(release, tmp_path):
+    (small := tmp_path / "small").mkdir()
+    with host(f"mount -t tmpfs -o size=16k small {small}") as there:
+        target, setting = tmp_path / "home.tar", ["env", f"TMPDIR={small}"]
+        assert "Set TMPDIR" in there.run(release.home, "backup", target, before=setting).stderr
+    assert not target.exists()
