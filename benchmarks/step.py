@@ -22,10 +22,10 @@ from benchmarks.table_text import Row, markdown
 from benchmarks.usual import Reward, UsualTrainer
 from benchmarks.workload import PrescribedLengths, Workload
 from trainer.decoding import write
-from trainer.hardware import autocast, default_device, has_bf16
+from trainer.hardware import default_device, has_bf16
 from trainer.metrics.names import METRICS
 from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy
+from trainer.pretrain import cross_entropy, teacher_forcing
 from trainer.rollout import lengths
 from trainer.self_critic import SelfCritic
 from trainer.settings import PRESETS, Precision
@@ -66,11 +66,20 @@ def usual_reward(work: Workload) -> Reward:
     return pycocoevalcap
 
 
+def our_sides(build: Callable[[Precision, bool], Side]) -> dict[str, Side]:
+    ways = {"": False, ", graphs": True} if DEVICE.type == "cuda" else {"": False}
+    return {
+        precision + way: build(precision, cuda_graphs)
+        for way, cuda_graphs in ways.items()
+        for precision in PRECISIONS
+    }
+
+
 def scst(preset: str) -> Contest:
     recipe = PRESETS[preset].recipe
     work = Workload(preset, recipe.batch_size, DEVICE)
 
-    def ours(precision: Precision, cuda_graphs: bool = False) -> Side:
+    def ours(precision: Precision, cuda_graphs: bool) -> Side:
         model = work.model(precision, PrescribedLengths)
         model.ends = work.lengths(recipe.samples + 1)
         varied = replace(recipe, precision=precision, cuda_graphs=cuda_graphs)
@@ -86,29 +95,28 @@ def scst(preset: str) -> Contest:
 
     usual = UsualTrainer(work.model("fp32")).scst_step
     sides = {"usual": partial(usual, work.features, recipe=recipe, reward=usual_reward(work))}
-    sides |= {precision: ours(precision) for precision in PRECISIONS}
-    if DEVICE.type == "cuda":
-        sides["graphs"] = ours(PRECISIONS[-1], cuda_graphs=True)
-    return partial(work.lengths, recipe.samples + 1), sides
+    return partial(work.lengths, recipe.samples + 1), sides | our_sides(ours)
 
 
 def pretraining(preset: str) -> Contest:
     settings = PRESETS[preset].pretraining
     work = Workload(preset, settings.batch_size, DEVICE)
 
-    def ours(precision: Precision) -> Side:
+    def ours(precision: Precision, cuda_graphs: bool) -> Side:
         model = work.model(precision)
-        optimiser = Optimiser(model, 0.1)
+        optimiser, plain = (
+            Optimiser(model, 0.1),
+            teacher_forcing(model, precision, settings.dropout),
+        )
+        along = plain.replayed_on_a_gpu() if cuda_graphs else plain
 
         def step(targets: Tensor) -> None:
-            with autocast(DEVICE, precision):
-                loss = cross_entropy(model, work.features, targets, settings.dropout)
-            optimiser.step(loss, 1e-5)
+            optimiser.step(cross_entropy(along(work.features, targets)), 1e-5)
 
         return step
 
     sides = {"usual": partial(UsualTrainer(work.model("fp32")).pretraining_step, work.features)}
-    return lambda: work.targets, sides | {precision: ours(precision) for precision in PRECISIONS}
+    return lambda: work.targets, sides | our_sides(ours)
 
 
 def validation(preset: str) -> Contest:
@@ -137,6 +145,7 @@ def validation(preset: str) -> Contest:
 CONTESTS = {
     "SCST step, paper": (partial(scst, "paper"), 1),
     "Validation, paper": (partial(validation, "paper"), 1),
+    "Pretraining step, paper": (partial(pretraining, "paper"), 1),
     "SCST step, small": (partial(scst, "small"), 8),
     "Validation, small": (partial(validation, "small"), 2),
     "Pretraining step, small": (partial(pretraining, "small"), 8),
@@ -158,7 +167,7 @@ def race(contest: Contest, rounds: int) -> dict[str, Race]:
     times = np.array([[seconds(side, task) for side in sides.values()] for task in tasks])[1:]
     speedups = np.median(times[:, :1] / times[:, 1:], axis=0).round(2)
     return {
-        "seconds": dict(zip(sides, np.median(times, axis=0).round(3).tolist(), strict=True)),
+        "seconds": dict(zip(sides, np.median(times, axis=0).round(4).tolist(), strict=True)),
         "speedup": dict(zip(list(sides)[1:], speedups.tolist(), strict=True)),
     }
 

@@ -3,13 +3,23 @@
 Shapes: B studies, S slots per study, R = B * S reports in study order, T words, V vocabulary.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
 from trainer.data.text import END
 from trainer.hardware import autocast, resolve_precision
 from trainer.models.interface import Dropout, Memory, ParallelModel, ReportModel
-from trainer.rollout import REPACK_SHARE, Rollout, follow, take_studies, time_to_check, unroll
+from trainer.rollout import (
+    REPACK_SHARE,
+    Pause,
+    Rollout,
+    follow,
+    take_studies,
+    time_to_check,
+    unroll,
+)
 from trainer.settings import Decoding, Recipe
 
 
@@ -49,7 +59,7 @@ def greedy(model: ReportModel, memory: Memory, max_length: int, penalty: bool) -
 
 
 def sample(
-    model: ReportModel, memory: Memory, recipe: Recipe, max_length: int, fixed_shape: bool = False
+    model: ReportModel, memory: Memory, recipe: Recipe, max_length: int, pause: Pause | None = None
 ) -> Rollout:
     """The recipe's samples of each study, and after them its greedy baseline if it has one.
 
@@ -82,9 +92,16 @@ def sample(
     second_pass = (
         isinstance(model, ParallelModel) and torch.is_grad_enabled() and not recipe.dropout
     )
-    with torch.set_grad_enabled(torch.is_grad_enabled() and not second_pass):
-        rollout = unroll(model, memory, slots, max_length, choose, dropout, fixed_shape)
-    return follow(model, memory, rollout.tokens) if second_pass else rollout
+    if not second_pass:
+        return unroll(model, memory, slots, max_length, choose, dropout, pause)
+
+    def pause_before_it(going: Tensor, rollout: Callable[[], Rollout]) -> None:
+        assert pause is not None
+        pause(going, lambda: follow(model, memory, rollout().tokens))
+
+    with torch.no_grad():
+        first = unroll(model, memory, slots, max_length, choose, 0.0, pause and pause_before_it)
+    return follow(model, memory, first.tokens)
 
 
 @torch.no_grad()

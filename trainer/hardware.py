@@ -1,21 +1,24 @@
 """Choosing the device and the precision, and keeping a run's randomness to itself."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from trainer.settings import Precision
 
-# On a CPU, narrower models spend more on casts than bf16 saves them in products.
-_MIN_CPU_BF16_WIDTH = 512
+# Narrower models spend more on casts than bf16 saves them in products.
+_MIN_BF16_WIDTH = 512
 
 
 def default_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def device_name(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -29,7 +32,7 @@ def resolve_precision(
 ) -> Literal["fp32", "bf16"]:
     if precision != "auto":
         return precision
-    pays = device.type == "cuda" or width >= _MIN_CPU_BF16_WIDTH
+    pays = device.type == "cuda" and width >= _MIN_BF16_WIDTH
     return "bf16" if pays and has_bf16(device) else "fp32"
 
 
@@ -57,17 +60,3 @@ def seeded(seed: int | tuple[int, ...], device: torch.device) -> Iterator[None]:
         if device.type == "cuda":
             torch.cuda.manual_seed(mixed)
         yield
-
-
-def start_copy_to_host(tensor: Tensor) -> Callable[[], Tensor]:
-    """Returns a function that waits for the copy, and not for work that was queued after it."""
-    if tensor.is_cpu:
-        return lambda: tensor
-    copy, copied = tensor.to("cpu", non_blocking=True), torch.cuda.Event()
-    copied.record()
-
-    def wait() -> Tensor:
-        copied.synchronize()
-        return copy
-
-    return wait

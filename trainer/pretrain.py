@@ -10,16 +10,17 @@ from torch import Tensor
 
 from trainer.data.dataset import DatasetSplit
 from trainer.evaluation import measure, write_reports
-from trainer.hardware import autocast, resolve_precision, seeded
+from trainer.hardware import resolve_precision, seeded
 from trainer.models.checkpoint import Checkpoint, ModelSpec
 from trainer.models.interface import ReportModel
 from trainer.models.layers import drop_channels
 from trainer.optimisation import Optimiser, cosine, finite, numbered_batches
+from trainer.passes import Pass, Scored
 from trainer.progressive.stages import dataset_to_learn
 from trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
 from trainer.resume import ResumeFile
-from trainer.rollout import follow, scored_positions
-from trainer.settings import TRAINING_VERSION, Decoding, PretrainSettings
+from trainer.rollout import Pause, Rollout, follow, scored_positions
+from trainer.settings import TRAINING_VERSION, Decoding, Precision, PretrainSettings
 
 
 @dataclass
@@ -56,18 +57,18 @@ def pretrain(
         optimiser.restore(tensors["optimiser"])
         best, history = Checkpoint(spec, tensors["best"]), _History(**notes)
 
+    along = teacher_forcing(model, precision, settings.dropout).replayed_on_a_gpu()
     order = numbered_batches(len(train), settings.batch_size, settings.seed, history.steps, steps)
     for step, studies in order:
         targets = train.targets(studies, settings.max_length)
-        with seeded((settings.seed, step), data.device), autocast(data.device, precision):
+        with seeded((settings.seed, step), data.device):
             features = drop_channels(train.features(studies), settings.channel_dropout)
-            loss = cross_entropy(model, features, targets, settings.dropout)
+            loss = cross_entropy(along(features, targets))
         value = optimiser.step(loss, _learning_rate(settings, step, steps))
         history.steps = step
         history.losses_in_epoch.append(value)
         if step % steps_per_epoch == 0:
-            with autocast(data.device, precision):
-                _close_epoch(history, model, validation)
+            _close_epoch(history, model, validation)
             # Not by Score: it swings between epochs, and favours early, nearly constant models.
             if history.validation_losses[-1] == min(history.validation_losses):
                 best = Checkpoint.of(spec, model)
@@ -87,9 +88,19 @@ def pretrain(
     )
 
 
-def cross_entropy(model: ReportModel, features: Tensor, targets: Tensor, dropout: float) -> Tensor:
-    rollout = follow(model, model.encode(features, dropout), targets, dropout)
-    return -rollout.log_probabilities(model).sum() / scored_positions(targets).sum()
+def teacher_forcing(model: ReportModel, precision: Precision = "fp32", dropout: float = 0) -> Pass:
+    """Its batch is features and their targets."""
+
+    def roll(model: ReportModel, batch: tuple[Tensor, ...], pause: Pause | None) -> Rollout:
+        features, targets = batch
+        return follow(model, model.encode(features, dropout), targets, dropout, pause)
+
+    return Pass(model, roll, resolve_precision(precision, model.device, model.settings.width))
+
+
+def cross_entropy(followed: Scored) -> Tensor:
+    """Per word."""
+    return -followed.log_probabilities.sum() / scored_positions(followed.tokens).sum()
 
 
 def _close_epoch(history: _History, model: ReportModel, validation: DatasetSplit) -> None:
@@ -102,11 +113,12 @@ def _close_epoch(history: _History, model: ReportModel, validation: DatasetSplit
 
 @torch.no_grad()
 def validation_loss(model: ReportModel, studies: DatasetSplit, settings: PretrainSettings) -> float:
+    along = teacher_forcing(model, settings.precision)
     total = words = 0.0
     for batch in studies.inference_batches():
         targets = studies.targets(batch, settings.max_length)
         count = int(scored_positions(targets).sum())
-        total += count * cross_entropy(model, studies.features(batch), targets, dropout=0).item()
+        total += count * cross_entropy(along(studies.features(batch), targets)).item()
         words += count
     return finite(total / words)
 

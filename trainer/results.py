@@ -1,7 +1,7 @@
 """What the trainer reports, as plain values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Split = Literal["train", "val", "test"]
@@ -119,3 +119,5 @@ class TrainingSummary:
     """Per metric, the spread of the base model's advantages; of `clinical_f1` if it is weighed."""
     raw_weights: dict[str, float]
     """The weights, summing to 1, that give the same gradient on unscaled metrics."""
+    device: str | None = field(default=None, compare=False)
+    """The GPU's name, or CPU, where it ended. None where that was not recorded."""

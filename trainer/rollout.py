@@ -4,6 +4,7 @@ Shapes: B studies, S slots per study, R = B * S reports in study order, T words,
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -19,7 +20,7 @@ REPACK_SHARE = 0.85
 # In an emptier grid, padding costs more than giving each report a copy of its study's memory.
 _MIN_GRID_FILL = 0.65
 # A GPU waits whenever the host asks what has finished, so there the host seldom asks.
-_GPU_WORDS_PER_CHECK = 16
+_GPU_WORDS_PER_CHECK = 8
 
 Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
 """From some reports' outputs, their row numbers and their words so far, to their next words."""
@@ -46,6 +47,10 @@ class Rollout(NamedTuple):
         return found.view_as(scored) * scored
 
 
+Pause = Callable[[Tensor, Callable[[], Rollout]], None]
+"""Told at each place where a pass could stop: which reports go on, and how to stop there."""
+
+
 def lengths(tokens: Tensor) -> Tensor:
     return (tokens != END).sum(-1)
 
@@ -55,7 +60,13 @@ def scored_positions(tokens: Tensor) -> Tensor:
     return torch.arange(tokens.shape[1], device=tokens.device) <= lengths(tokens).unsqueeze(1)
 
 
-def follow(model: ReportModel, memory: Memory, tokens: Tensor, dropout: float = 0.0) -> Rollout:
+def follow(
+    model: ReportModel,
+    memory: Memory,
+    tokens: Tensor,
+    dropout: float = 0.0,
+    pause: Pause | None = None,
+) -> Rollout:
     """Teacher forcing along tokens [R, T]."""
     if isinstance(model, ParallelModel):
         previous = F.pad(tokens, (1, -1), value=END).unflatten(0, (len(memory[0]), -1))
@@ -65,7 +76,8 @@ def follow(model: ReportModel, memory: Memory, tokens: Tensor, dropout: float = 
     def choose(_outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
         return tokens[rows, written.shape[1]]
 
-    return unroll(model, memory, len(tokens) // len(memory[0]), tokens.shape[1], choose, dropout)
+    slots = len(tokens) // len(memory[0])
+    return unroll(model, memory, slots, tokens.shape[1], choose, dropout, pause)
 
 
 def unroll(
@@ -75,16 +87,20 @@ def unroll(
     max_length: int,
     choose: Choose,
     dropout: Dropout = 0.0,
-    fixed_shape: bool = False,
+    pause: Pause | None = None,
 ) -> Rollout:
-    """With `fixed_shape`, the operations do not depend on the data, and the host reads nothing."""
+    """With `pause`, the operations do not depend on the data, and the host reads nothing."""
     device, count = model.device, len(memory[0])
     step, state = model.decoder(), model.initial_state(memory, slots)
     tokens = torch.full((count * slots, max_length), END, device=device)
     grid = torch.arange(count * slots, device=device).view(count, slots)
     words = torch.full_like(grid, END)
     going = torch.ones_like(grid, dtype=torch.bool)
-    all_outputs, all_cells = [], []
+    all_outputs: list[Tensor] = []
+    all_cells: list[Tensor] = []
+
+    def up_to(length: int) -> Rollout:
+        return Rollout(tokens, torch.cat(all_outputs[:length]), torch.cat(all_cells[:length]))
 
     for position in range(max_length):
         outputs, state = step(memory, state, words, dropout)
@@ -97,7 +113,10 @@ def unroll(
         going = words != END
         tokens[:, position].index_copy_(0, rows, words.flatten())
 
-        if fixed_shape or not time_to_check(position, device):
+        if position + 1 == max_length or not time_to_check(position, device):
+            continue
+        if pause:
+            pause(going, partial(up_to, position + 1))
             continue
         if not (unfinished := int(going.sum())):
             break
@@ -110,7 +129,7 @@ def unroll(
             grid, words, going = (_take_cells(part, cells) for part in (grid, words, going))
             if isinstance(dropout, Tensor):
                 dropout = _take_cells(dropout, cells)
-    return Rollout(tokens, torch.cat(all_outputs), torch.cat(all_cells))
+    return up_to(max_length)
 
 
 def time_to_check(position: int, device: torch.device) -> bool:

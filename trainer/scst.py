@@ -15,7 +15,7 @@ from trainer.clinical.metrics import ClinicalReward
 from trainer.data.dataset import DatasetSplit
 from trainer.errors import TrainingError
 from trainer.evaluation import measure, write_reports
-from trainer.hardware import seeded
+from trainer.hardware import device_name, seeded
 from trainer.metrics.names import CLINICAL_REWARD
 from trainer.models.checkpoint import Checkpoint
 from trainer.optimisation import Optimiser, batches, cosine, numbered_batches
@@ -111,6 +111,7 @@ def train_trial(
         validation_curve=[CurvePoint(step, score) for _, score, step in history.checkpoints],
         advantage_spread=dict(zip(rewards, spread.tolist(), strict=True)),
         raw_weights=dict(zip(rewards, raw_weights.tolist(), strict=True)),
+        device=device_name(data.device),
     )
 
 

@@ -5,18 +5,20 @@ Shapes: B studies, S samples per study, T words, K metrics.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
 from trainer.decoding import sample
-from trainer.hardware import autocast, resolve_precision, start_copy_to_host
+from trainer.hardware import resolve_precision
 from trainer.metrics.scorer import Scorer
 from trainer.models.interface import ReportModel
 from trainer.models.layers import drop_channels
-from trainer.rollout import Rollout, lengths, scored_positions
+from trainer.passes import Pass
+from trainer.rollout import Pause, Rollout, lengths, scored_positions
 from trainer.settings import Recipe
 
 Floats = NDArray[np.float64]
@@ -47,21 +49,6 @@ class Attempts:
         return -(self.log_probabilities * advantages.to(self.log_probabilities)).sum()
 
 
-class Sampler(nn.Module):
-    """From features to samples: the part of a step that a CUDA graph can replay."""
-
-    def __init__(self, model: ReportModel, recipe: Recipe, fixed_shape: bool) -> None:
-        super().__init__()
-        self.model, self._recipe, self._fixed_shape = model, recipe, fixed_shape
-
-    def forward(self, features: Tensor) -> tuple[Tensor, ...]:
-        # Without dropout in the encoder, one pass of it serves every sample and the baseline.
-        with torch.set_grad_enabled(self._recipe.train_encoder and torch.is_grad_enabled()):
-            memory = self.model.encode(drop_channels(features, self._recipe.channel_dropout))
-        max_length = self.model.settings.max_length
-        return tuple(sample(self.model, memory, self._recipe, max_length, self._fixed_shape))
-
-
 class SelfCritic:
     def __init__(
         self,
@@ -71,31 +58,21 @@ class SelfCritic:
         clinical: TokenReward | None = None,
     ) -> None:
         """With `clinical`, there is one more metric after the scorer's."""
-        self._model, self._recipe, self._scorer, self._clinical = model, recipe, scorer, clinical
-        self._precision = resolve_precision(recipe.precision, model.device, model.settings.width)
-        self._to_capture = recipe.cuda_graphs and model.device.type == "cuda"
-        self._sample: Callable[[Tensor], tuple[Tensor, ...]] = Sampler(
-            model, recipe, fixed_shape=recipe.cuda_graphs
-        )
+        self._recipe, self._scorer, self._clinical = recipe, scorer, clinical
+        precision = resolve_precision(recipe.precision, model.device, model.settings.width)
+        plain = Pass(model, partial(_write_samples, recipe), precision, recipe.temperature)
+        self._sample = plain.replayed_on_a_gpu() if recipe.cuda_graphs else plain
 
     def attempt(self, features: Tensor, studies: Tensor) -> Attempts:
         """`studies` are the scorer's numbers of the references, on the host."""
-        model, samples = self._model, self._recipe.samples
-        with autocast(model.device, self._precision):
-            if self._to_capture and torch.is_grad_enabled():
-                self._capture(features)
-            rollout = Rollout(*self._sample(features))
-            wait_for_tokens = start_copy_to_host(rollout.tokens)
-            # A GPU works on this while the host scores.
-            found = rollout.log_probabilities(model, self._recipe.temperature).sum(1)
-
-        tokens = wait_for_tokens()
+        samples, sampled = self._recipe.samples, self._sample(features)
+        tokens, found = sampled.tokens.cpu(), sampled.log_probabilities.sum(1)
         grid = len(studies), len(tokens) // len(studies)
         scores = self._score(tokens, studies)
         merits = scores
         if contrast := self._recipe.image_contrast:
-            shifts = range(1, _OTHER_STUDIES + 1)
-            elsewhere = [self._score(tokens, studies.roll(shift)) for shift in shifts]
+            others = other_studies(studies, len(self._scorer.references))
+            elsewhere = [self._score(tokens, each) for each in others]
             merits = scores - contrast * np.mean(elsewhere, axis=0)
         if self._clinical:
             # It needs no contrast, having already lost what it earns for other studies.
@@ -119,10 +96,18 @@ class SelfCritic:
         scores = self._scorer.per_report(tokens.numpy(), lengths(tokens).numpy(), references)
         return scores.reshape(len(studies), slots, -1)
 
-    def _capture(self, features: Tensor) -> None:
-        # Its trial runs must not use up the step's random numbers: a resumed trial captures later.
-        with torch.random.fork_rng(devices=[features.device]):
-            self._sample = torch.cuda.make_graphed_callables(  # type: ignore[assignment]
-                self._sample, (features.clone(),), allow_unused_input=True
-            )
-        self._to_capture = False
+
+def _write_samples(
+    recipe: Recipe, model: ReportModel, batch: tuple[Tensor, ...], pause: Pause | None
+) -> Rollout:
+    # Without dropout in the encoder, one pass of it serves every sample and the baseline.
+    with torch.set_grad_enabled(recipe.train_encoder and torch.is_grad_enabled()):
+        memory = model.encode(drop_channels(batch[0], recipe.channel_dropout))
+    return sample(model, memory, recipe, model.settings.max_length, pause)
+
+
+def other_studies(studies: Tensor, among: int) -> Tensor:
+    """[4, B]: for each study of a batch, others out of all `among`. The batch's, if it has four."""
+    if len(studies) > _OTHER_STUDIES:
+        return torch.stack([studies.roll(shift + 1) for shift in range(_OTHER_STUDIES)])
+    return (studies + torch.randint(1, among, (_OTHER_STUDIES, len(studies)))) % among

@@ -8,7 +8,7 @@ from trainer.hardware import seeded
 from trainer.models.checkpoint import MODEL_FILE, Checkpoint, ModelSpec
 from trainer.models.layers import drop
 from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy
+from trainer.pretrain import cross_entropy, teacher_forcing
 from trainer.rollout import follow
 from trainer.settings import PRESETS
 
@@ -57,6 +57,8 @@ def test_the_paper_preset_has_the_papers_size_and_takes_a_step():
     assert round(sum(parameter.numel() for parameter in model.parameters()) / 1e5) == 596
 
     targets = torch.tensor([[5, 6, END]])
-    before = Optimiser(model, 0.1).step(cross_entropy(model, features, targets, 0), 1e-5)
+    before = Optimiser(model, 0.1).step(
+        cross_entropy(teacher_forcing(model)(features, targets)), 1e-5
+    )
     with torch.no_grad():
-        assert cross_entropy(model, features, targets, 0) < before
+        assert cross_entropy(teacher_forcing(model)(features, targets)) < before

@@ -22,7 +22,7 @@ from trainer.decoding import beam_search, greedy, penalise_repeats, sample
 from trainer.hardware import autocast, seeded
 from trainer.models.checkpoint import Checkpoint
 from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy
+from trainer.pretrain import cross_entropy, teacher_forcing
 from trainer.rollout import follow, lengths, unroll
 from trainer.settings import ARCHITECTURES, Recipe
 
@@ -37,6 +37,10 @@ def gradients(model, loss):
     """It raises if a parameter has no part in the loss."""
     names, parameters = zip(*model.named_parameters(), strict=True)
     return dict(zip(names, torch.autograd.grad(loss, parameters), strict=True))
+
+
+def never_stop(_going, _rollout):
+    pass
 
 
 @cache
@@ -60,7 +64,8 @@ def test_values_and_gradients_equal_a_full_pass_of_the_plain_equations(name, way
         elif way == "followed":
             rollout = follow(model, memory, tokens)
         else:
-            rollout = unroll(model, memory, 4, MAX_LENGTH, choose, fixed_shape=way != "cached")
+            pause = None if way == "cached" else never_stop
+            rollout = unroll(model, memory, 4, MAX_LENGTH, choose, pause=pause)
             on_grid = torch.bincount(rollout.cells % MAX_LENGTH)
             assert (on_grid[-1] < on_grid[0]) == (way == "cached")
         advantages = torch.randn(6 * 4, 1)
@@ -126,8 +131,8 @@ def test_bf16_gradients_point_the_way_of_fp32_ones(name):
         targets = torch.randint(1, VOCABULARY, (6, 8))
 
     def gradient(precision):
+        loss = cross_entropy(teacher_forcing(model, precision)(FEATURES[:6], targets))
         with autocast(CPU, precision):
-            loss = cross_entropy(model, FEATURES[:6], targets, dropout=0)
             beam_search(model, model.encode(FEATURES[:2]), 3, penalty=True, beam=2)
         return torch.cat([part.flatten() for part in gradients(model, loss).values()])
 
@@ -140,7 +145,7 @@ def test_it_overfits_a_tiny_set(name):
     targets = torch.tensor([[2, 3, 4, 5, END], [2, 3, 5, END, END], [6, END, END, END, END]])
     optimiser = Optimiser(model, gradient_clamp=1)
     for _ in range(50):
-        optimiser.step(cross_entropy(model, features, targets, dropout=0), learning_rate=0.01)
+        optimiser.step(cross_entropy(teacher_forcing(model)(features, targets)), learning_rate=0.01)
     assert greedy(model, model.encode(features), 5, penalty=False).tolist() == targets.tolist()
 
 
@@ -173,11 +178,12 @@ class Operations(TorchDispatchMode):
 def test_only_a_fixed_shape_step_can_be_replayed(name, fixed_shape, dropout):
     """A CUDA graph needs the same operations on the same shapes, and no read by the host."""
     recipe = Recipe(samples=3, temperature=1, baseline="greedy-with-penalty", dropout=dropout)
+    pause = never_stop if fixed_shape else None
 
     def operations(seed):
         model = tiny_model(seed, name=name)
         with seeded(seed, CPU), Operations() as recorded:
-            rollout = sample(model, model.encode(FEATURES[:4]), recipe, 6, fixed_shape)
+            rollout = sample(model, model.encode(FEATURES[:4]), recipe, 6, pause)
             rollout.outputs.sum().backward()
         return recorded.seen
 
@@ -185,3 +191,25 @@ def test_only_a_fixed_shape_step_can_be_replayed(name, fixed_shape, dropout):
     assert HOST_READS.isdisjoint(operation for operation, _ in first) == fixed_shape
     if fixed_shape:
         assert first == operations(1)
+
+
+def test_a_pass_that_stops_at_a_pause_has_the_whole_passes_values_and_gradients(name):
+    model, stops = varied_model(name), []
+
+    def pause(going, rollout):
+        if not going.any():
+            stops.append(rollout)
+
+    with seeded(0, CPU):
+        whole = sample(model, model.encode(FEATURES[:2]), Recipe(samples=2), 200, pause)
+    found, expected = stops[0]().log_probabilities(model), whole.log_probabilities(model)
+    torch.testing.assert_close(found, expected)
+    parameters = list(model.parameters())
+    torch.testing.assert_close(
+        *(
+            torch.autograd.grad(each.sum(), parameters, retain_graph=True)
+            for each in (found, expected)
+        ),
+        atol=1e-4,
+        rtol=1e-3,
+    )

@@ -174,3 +174,23 @@ def test_the_encoder_moves_only_when_asked(base, train, train_encoder):
     after = Checkpoint.load(train(EQUAL, train_encoder=train_encoder)[0]).parameters
     assert after["embed_regions.weight"].equal(before["embed_regions.weight"]) != train_encoder
     assert not after["lstm.weight"].equal(before["lstm.weight"])
+
+
+@pytest.mark.parametrize("batch", range(1, 7))
+def test_image_contrast_never_sets_a_study_against_itself(dataset, base, batch):
+    data = load_dataset(dataset.folder)
+    split, model = data.splits["train"], Checkpoint.load(base.folder).model(data.device)
+    studies, scored_against = torch.arange(batch) * 3, []
+
+    class Recording:
+        references = split.reports
+
+        def per_report(self, tokens, lengths, references):
+            scored_against.append(references)
+            return split.scorer.per_report(tokens, lengths, references)
+
+    recipe = replace(DEMO.recipe, image_contrast=1)
+    SelfCritic(model, recipe, Recording()).attempt(split.features(studies), studies)
+    own, *others = scored_against
+    assert np.shape(others) == (4, len(own))
+    assert (np.array(others) != own).all()

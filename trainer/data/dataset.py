@@ -19,8 +19,6 @@ from trainer.results import Split
 # Without gradients a batch holds this many feature values: about 40 studies at paper size.
 _BATCH_VALUES = 2**25
 _MAX_BATCH = 512
-# Features stay on a GPU if they need at most this share of its free memory.
-_GPU_MEMORY_SHARE = 0.25
 
 
 class Dataset:
@@ -76,8 +74,6 @@ class DatasetSplit:
 
     def features(self, studies: Tensor) -> Tensor:
         """[B, regions, channels] in fp16 on the device, for study numbers on the host."""
-        if self._resident_features is not None:
-            return self._resident_features[studies]
         rows = self._features.read(self._rows[studies.numpy()])
         return torch.from_numpy(rows).to(self.dataset.device)
 
@@ -85,17 +81,9 @@ class DatasetSplit:
         """What a model is taught to write [B, T]: cut to the length, rare words unknown."""
         tokens = self.dataset.tokens([self.reports[i] for i in studies.tolist()])[:, :max_length]
         known = np.where(tokens < self.dataset.vocabulary, tokens, UNKNOWN)
+        if self.dataset.device.type == "cuda":  # Its graphs take one shape.
+            known = np.pad(known, [(0, 0), (0, max_length - known.shape[1])], constant_values=END)
         return torch.from_numpy(known).to(self.dataset.device)
-
-    @cached_property
-    def _resident_features(self) -> Tensor | None:
-        device = self.dataset.device
-        if device.type != "cuda":
-            return None
-        needed = len(self) * self._features.row_bytes
-        if needed > _GPU_MEMORY_SHARE * torch.cuda.mem_get_info(device)[0]:
-            return None
-        return torch.from_numpy(self._features.read(self._rows)).to(device)
 
 
 def load_dataset(folder: Path) -> Dataset:

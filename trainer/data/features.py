@@ -12,7 +12,7 @@ from torch import Tensor
 
 from trainer.data.images import ImageFile, Pixels, read_xray
 from trainer.errors import InputError
-from trainer.hardware import autocast, default_device, has_bf16
+from trainer.hardware import default_device
 from trainer.settings import DataSettings
 
 Features = NDArray[np.float16]
@@ -94,10 +94,10 @@ def _timm_backbone(name: str, image_side: int, regions: int) -> Backbone:
     @torch.no_grad()
     def backbone(images: Tensor) -> Tensor:
         colour = (images.to(device) - mean) / spread
-        with autocast(device, "bf16" if has_bf16(device) else "fp32"):
-            maps = maps_of(colour.contiguous(memory_format=torch.channels_last))[-1]
+        # In fp32 on all hardware, since a dataset's content id does not say where it was made.
+        maps = maps_of(colour.contiguous(memory_format=torch.channels_last))[-1]
         if getattr(network, "output_fmt", None) == "NHWC" and not is_transformer:
             maps = maps.permute(0, 3, 1, 2)
-        return F.adaptive_avg_pool2d(maps.float(), regions).cpu()
+        return F.adaptive_avg_pool2d(maps, regions).cpu()
 
     return backbone

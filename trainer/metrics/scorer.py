@@ -34,7 +34,7 @@ class Scorer:
         keep_tables: bool = True,
     ) -> None:
         self._words = [*words, ""]  # the last stands for an empty report
-        self._references = list(references)
+        self.references = list(references)
         self._needs_neighbours = np.array([needs_neighbours(word) for word in self._words])
         tables = cached_tables if keep_tables else build_tables
         self._engine = Engine(self._words, references, partial(tables, cache=cache))
@@ -52,7 +52,7 @@ class Scorer:
         # METEOR cannot split a word such as "etc." without its neighbours: go through the text.
         if len(rows := reports.rows_with(self._needs_neighbours)):
             measures.meteor_counts[rows] = measure_texts(
-                [self._references[reference] for reference in reference_ids[rows]],
+                [self.references[reference] for reference in reference_ids[rows]],
                 [" ".join(self._words[i] for i in tokens[row, : lengths[row]]) for row in rows],
                 build_tables,
             ).meteor_counts
@@ -69,7 +69,7 @@ class Scorer:
         empty_word = len(self._words) - 1
         _check_below("lengths", lengths, tokens.shape[1] + 1)
         _check_below("tokens", values, empty_word)
-        _check_below("reference_ids", reference_ids, len(self._references))
+        _check_below("reference_ids", reference_ids, len(self.references))
         sizes = lengths.astype(np.int64)
         values = np.insert(values, starts_of(sizes)[:-1][sizes == 0], empty_word)
         return Ragged(values, starts_of(np.maximum(sizes, 1)))

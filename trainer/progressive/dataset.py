@@ -38,7 +38,7 @@ class _ConceptScorer(Scorer):
     """Scores concepts by BART's report for them, also where that has words of its own making."""
 
     def __init__(self, stage: SecondStage, words: Sequence[str], references: Sequence[str]) -> None:
-        self._stage, self._references = stage, list(references)
+        self._stage, self.references = stage, list(references)
         self._ids = {word: token for token, word in enumerate(words)}
         self._of_words: Scorer | None = None
 
@@ -57,7 +57,7 @@ class _ConceptScorer(Scorer):
         ids, known = self._ids, len(self._ids)
         rows = [[ids.setdefault(word, len(ids)) for word in report] for report in reports]
         if self._of_words is None or len(ids) > known:
-            self._of_words = Scorer(list(ids), self._references, keep_tables=len(ids) == known)
+            self._of_words = Scorer(list(ids), self.references, keep_tables=len(ids) == known)
         return self._of_words, _rows(rows), np.array(list(map(len, rows)))
 
 
