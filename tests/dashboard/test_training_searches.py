@@ -153,3 +153,23 @@ def test_blends_are_shown_as_blends_and_a_verdict_is_added(tab, server):
 
     blend.get_by_role("link").click()
     expect(tab.card("Blended combination")).to_contain_text("No model was trained on these weights")
+
+
+def test_an_answer_stays_on_show_through_an_extension_and_its_cancel(tab, server):
+    request = {"base": "phantoms", "weights": {"cider": 1}, "recipe": {"steps": 2}, "seed": 15}
+    search = server.wait(server.post("/train", **request, confirm=2)["id"])
+    assert len(search["verdict"]["against"]) == 7
+    server.post(f"/searches/{search['id']}/extend", confirm=100)
+    tab.go(f"/searches/{search['id']}")
+    tab.press("Cancel")
+    expect(tab.page.get_by_role("button", name="Resume")).to_be_visible()
+    for text in ("when this search last finished", "Score on test", "Verdict", "Download model"):
+        expect(tab.card("Best weights")).to_contain_text(text)
+    tab.press("Extend")
+    expect(tab.page.get_by_role("spinbutton", name="Fresh seeds")).to_have_attribute("min", "3")
+    tab.page.keyboard.press("Escape")
+
+    tab.go(f"/compare?ids={search['id']}")
+    expect(tab.column("Side by side", 4)).to_have_text("no grid")
+    expect(tab.column("Side by side", 5)).to_have_text("1")
+    expect(tab.column("Side by side", 1)).to_contain_text("Confirming took")
