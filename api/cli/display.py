@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from api.cli.comparison_table import show_comparison
 from api.cli.import_report import show_dataset
-from search_service.schemas.analysis import ComparedSearch, Comparison, Estimate, GridCost
+from api.cli.text import duration, print_table, score_text, weights_text
+from search_service.schemas.analysis import Comparison, Estimate
 from search_service.schemas.assets import Base, Dataset
 from search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
 from search_service.schemas.searches import Plan, Search
@@ -27,7 +29,7 @@ def show(document: Shown, as_json: bool) -> None:
         case Estimate():
             _show_estimate(document)
         case Comparison():
-            _show_comparison(document)
+            show_comparison(document)
         case ModelEvaluation():
             _show_model_evaluation(document)
         case GeneratedReport():
@@ -39,16 +41,16 @@ def show_listing(
 ) -> None:
     if not datasets and not searches:
         print("Nothing here yet. Try `rewardtune demo`, or `rewardtune data add NAME PATH`.")
-    _table(["Dataset", "Status", "Preset"], [[d.name, d.status, d.preset] for d in datasets])
-    _table(["Base", "Status", "Dataset"], [[b.name, b.status, b.dataset] for b in bases])
-    _table(
+    print_table(["Dataset", "Status", "Preset"], [[d.name, d.status, d.preset] for d in datasets])
+    print_table(["Base", "Status", "Dataset"], [[b.name, b.status, b.dataset] for b in bases])
+    print_table(
         ["Search", "Status", "What", "Best", "Trained", "Reused", "Name"],
         [
             [
                 search.id,
                 search.status,
                 _describe(search.plan),
-                _score(search.best.score, search.best.collapsed) if search.best else "-",
+                score_text(search.best.score, search.best.collapsed) if search.best else "-",
                 str(search.cost.trained),
                 str(search.cost.reused),
                 search.name or "",
@@ -56,17 +58,6 @@ def show_listing(
             for search in searches
         ],
     )
-
-
-def weights_text(weights: Mapping[str, float], form: str = "") -> str:
-    return " ".join(f"{name}={weight:{form}}" for name, weight in weights.items())
-
-
-def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.1f} {unit}"
-    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.1f} s"
 
 
 def _show_search(search: Search) -> None:
@@ -135,68 +126,6 @@ def _show_estimate(estimate: Estimate) -> None:
         print(f"It would be refused. {estimate.refusal}")
 
 
-def _show_comparison(comparison: Comparison) -> None:
-    columns = [
-        {
-            "Search": search.id,
-            "Strategy": search.strategy + " on blends" * search.blend,
-            "Status": search.status + ", cut short" * search.cut_short,
-            "Data": "synthetic" if search.synthetic else "-",
-            **{f"Weight of {name}": str(w) for name, w in (search.weights or {}).items()},
-            "Best on validation": _score(search.score, search.collapsed),
-            "Its Score on test": _score(search.test_score),
-            "Gap to the grid's best": _score(search.gap_to_grid),
-            "Trainings if alone": str(search.trainings_alone),
-            "  trained": str(search.trained),
-            "  reused": str(search.reused),
-            "Blends": str(search.blended),
-            "Failed": str(search.failed or "-"),
-            "Runner time if alone": duration(search.seconds_alone),
-            "  paid": duration(search.seconds_paid),
-            "  saved by the memo": duration(search.seconds_saved),
-            **_confirmation_rows(search),
-            **_grid_rows(search.grid),
-        }
-        for search in comparison.searches
-    ]
-    labels = dict.fromkeys(label for column in columns for label in column)
-    header, *rows = ([label, *(column.get(label, "-") for column in columns)] for label in labels)
-    _table(header, [row for row in rows if set(row[1:]) != {"-"}])
-    for search in comparison.searches:
-        if search.not_comparable:
-            print(f"Search {search.id} is not comparable. {search.not_comparable}")
-
-
-def _confirmation_rows(search: ComparedSearch) -> dict[str, str]:
-    rows = {}
-    if cost := search.confirmation:
-        rows["Confirmation's trainings"] = f"{cost.scored}{_failures(cost.failed)}"
-        rows["Confirmation's runner time"] = (
-            f"{duration(cost.seconds_alone)} ({duration(cost.seconds_paid)} paid)"
-        )
-    if verdict := search.verdict:
-        gain = "" if verdict.gain is None else f" ({verdict.gain:+.4f})"
-        rows["Verdict"] = verdict.outcome + gain
-    return rows
-
-
-def _grid_rows(grid: GridCost) -> dict[str, str]:
-    if grid.state == "no grid":
-        return {}
-    progress = f": {grid.scored:,} scored{_failures(grid.failed)}"
-    rows = {
-        "Grid": grid.state + progress * (grid.state not in ("whole", "not run")),
-        "Grid's distinct trials": f"{grid.trials:,}",
-    }
-    if grid.seconds is not None:
-        rows["Grid's runner time"] = duration(grid.seconds) + " (projected)" * grid.projected
-    return rows
-
-
-def _failures(count: int) -> str:
-    return f", {count} failed" if count else ""
-
-
 def _show_model_evaluation(result: ModelEvaluation) -> None:
     def cell(interval: Interval, sign: str = "") -> str:
         return f"{interval.value:{sign}.4f} [{interval.low:{sign}.3f}, {interval.high:{sign}.3f}]"
@@ -220,19 +149,19 @@ def _show_model_evaluation(result: ModelEvaluation) -> None:
         for metric in ("score", *METRICS, *CLINICAL_METRICS)
     ]
     normal = evaluation.always_normal or {}
-    rows = [[*row, _score(normal.get(row[0]))] for row in rows]
-    _table(["", *columns, "Always normal"], rows)
+    rows = [[*row, score_text(normal.get(row[0]))] for row in rows]
+    print_table(["", *columns, "Always normal"], rows)
     print(*result.notes, sep="\n")
 
 
 def _evaluations(models: Iterable[tuple[str, Evaluation | None]]) -> None:
     rows = [(name, evaluation) for name, evaluation in models if evaluation]
-    _table(
+    print_table(
         ["", "Score", *METRICS, "Distinct", "Image gain"],
         [
             [
                 name,
-                _score(evaluation.score, evaluation.collapsed),
+                score_text(evaluation.score, evaluation.collapsed),
                 *(f"{getattr(evaluation, metric):.3f}" for metric in METRICS),
                 str(evaluation.distinct_reports),
                 "-" if evaluation.image_gain is None else f"{evaluation.image_gain:.3f}",
@@ -249,7 +178,7 @@ def _clinical(rows: Sequence[tuple[str, Evaluation]]) -> None:
         return " ".join(f"{metrics[name]:.3f}" for name in names)
 
     averages = ("clinical", "clinical_macro", "findings")
-    _table(
+    print_table(
         ["Precision, recall, F1", "Micro", "Macro", "Findings alone", "Always normal, micro"],
         [
             [name, *(cell(vars(each), average) for average in averages), cell(normal, "clinical")]
@@ -259,15 +188,6 @@ def _clinical(rows: Sequence[tuple[str, Evaluation]]) -> None:
     )
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Plain columns that never wrap or clip, so ids and figures can be copied and piped."""
-    if rows:
-        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-        for row in (header, *rows):
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
-        print()
-
-
 def _describe(plan: Plan) -> str:
     subject = plan.training.base if plan.training else "a table"
     if plan.runner:
@@ -275,10 +195,6 @@ def _describe(plan: Plan) -> str:
     if plan.is_one_trial:
         return f"one trial of {subject}"
     return f"{plan.strategy} on {'blends of ' * plan.blend}{subject}"
-
-
-def _score(score: float | None, collapsed: bool = False) -> str:
-    return "-" if score is None else f"{score:.4f}{' collapsed' * collapsed}"
 
 
 def _span(low: object, high: object) -> str:

@@ -6,7 +6,8 @@ import time
 from rich.console import Console
 from rich.text import Text
 
-from api.cli.display import duration, show, weights_text
+from api.cli.display import show
+from api.cli.text import duration, weights_text
 from api.client import ApiError, Client, WorkT
 from api.connection import IN_PROCESS
 from search_service.schemas.assets import Base, Dataset

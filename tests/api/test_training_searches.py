@@ -102,11 +102,11 @@ def test_a_blended_search_ends_with_trainings_and_a_verdict(server, grid):
 
 def test_when_every_trial_collapses_the_result_says_so_first(server, phantom_files, tmp_path):
     annotation = json.loads((phantom_files / "annotation.json").read_text())
+    Image.new("L", (8, 8)).save(tmp_path / "blank.png")
     for study in (*annotation["train"], *annotation["val"], *annotation["test"]):
-        study["image_path"] = annotation["train"][0]["image_path"]
+        study["image_path"] = ["blank.png"]
     (tmp_path / "annotation.json").write_text(json.dumps(annotation))
-    images = str(phantom_files / "images")
-    server.post("/datasets", name="one image", path=str(tmp_path), images=images, preset="demo")
+    server.post("/datasets", name="one image", path=str(tmp_path), preset="demo")
     server.wait_for("/datasets/one image")
     server.post("/bases", name="blind", dataset="one image", recipe={"epochs": 1})
     server.wait_for("/bases/blind")
