@@ -17,6 +17,7 @@ from trainer.evaluation import evaluate, measure_with_image_gain
 from trainer.files import fingerprint, write_json
 from trainer.pretrain import pretrain
 from trainer.results import Evaluation, Progress, Split
+from trainer.rewards.registry import extras_weighed
 from trainer.scst import train_trial
 from trainer.settings import TRAINING_VERSION, DataSettings, Decoding, PretrainSettings, Recipe
 
@@ -75,8 +76,7 @@ class Experiments:
     ) -> Model:
         base = self.base(settings)
         inputs = [base.key, asdict(recipe), dict(weights), seed]
-        if "clinical_f1" in weights:
-            inputs.append(rules_id())
+        inputs += [reward.version for reward in extras_weighed(weights)]
         folder = self._work / "trials" / f"{settings.model}-{fingerprint(inputs)}"
         return self._model(
             folder,

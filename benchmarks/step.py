@@ -26,6 +26,7 @@ from trainer.hardware import default_device, has_bf16
 from trainer.metrics.names import METRICS
 from trainer.optimisation import Optimiser
 from trainer.pretrain import cross_entropy, teacher_forcing
+from trainer.rewards.samples import ReferenceRewards
 from trainer.rollout import lengths
 from trainer.self_critic import SelfCritic
 from trainer.settings import PRESETS, Precision
@@ -83,11 +84,12 @@ def scst(preset: str) -> Contest:
         model = work.model(precision, PrescribedLengths)
         model.ends = work.lengths(recipe.samples + 1)
         varied = replace(recipe, precision=precision, cuda_graphs=cuda_graphs)
-        critic, optimiser = SelfCritic(model, varied, work.scorer), Optimiser(model, 0.1)
+        critic = SelfCritic(model, varied, ReferenceRewards(work.scorer))
+        optimiser = Optimiser(model, 0.1)
 
         def step(ends: Tensor) -> None:
             model.ends.copy_(ends)
-            attempts = critic.attempt(work.features, work.studies)
+            attempts = critic.attempt(work.studies, work.features)
             optimiser.step(attempts.loss(np.ones(len(METRICS))), 1e-5)
             assert lengths(attempts.tokens).equal(ends[:, :-1].cpu())
 

@@ -17,6 +17,8 @@ from trainer.models.layers import drop_channels
 from trainer.optimisation import Optimiser, cosine, finite, numbered_batches
 from trainer.passes import Pass, Scored
 from trainer.progressive.stages import dataset_to_learn
+from trainer.reader.storage import TEACHER_FILE, reader_of
+from trainer.reader.teaching import taught_reports
 from trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
 from trainer.resume import ResumeFile
 from trainer.rollout import Pause, Rollout, follow, scored_positions
@@ -49,6 +51,10 @@ def pretrain(
 
     with seeded(settings.seed, data.device):
         model = spec.build().to(data.device)
+    reader = reader_of(dataset, on_progress) if settings.teaching else None
+    if reader:
+        model.get_buffer("hint.projection").copy_(reader.projection)
+    untaught_steps = steps_per_epoch * int((1 - settings.teaching) * settings.epochs)
     optimiser = Optimiser(model, settings.gradient_clamp, settings.weight_decay)
     best, history = Checkpoint.of(spec, model), _History()
     resume = ResumeFile(folder, [asdict(spec), TRAINING_VERSION])
@@ -60,22 +66,27 @@ def pretrain(
     along = teacher_forcing(model, precision, settings.dropout).replayed_on_a_gpu()
     order = numbered_batches(len(train), settings.batch_size, settings.seed, history.steps, steps)
     for step, studies in order:
-        targets = train.targets(studies, settings.max_length)
         with seeded((settings.seed, step), data.device):
+            teacher = reader if step > untaught_steps else None
+            reports = taught_reports(teacher, studies) if teacher else train.references(studies)
+            targets = data.targets(reports, settings.max_length)
+            hints = [reader.training_hints[studies].to(data.device)] if reader else []
             features = drop_channels(train.features(studies), settings.channel_dropout)
-            loss = cross_entropy(along(features, targets))
+            loss = cross_entropy(along(features, targets, *hints))
         value = optimiser.step(loss, _learning_rate(settings, step, steps))
         history.steps = step
         history.losses_in_epoch.append(value)
         if step % steps_per_epoch == 0:
             _close_epoch(history, model, validation)
             # Not by Score: it swings between epochs, and favours early, nearly constant models.
-            if history.validation_losses[-1] == min(history.validation_losses):
+            if teacher or history.validation_losses[-1] == min(history.validation_losses):
                 best = Checkpoint.of(spec, model)
         if resume.is_due:
             resume.save(vars(history), optimiser=optimiser.state(), best=best.parameters)
         on_progress(Progress("pretraining", step, steps, loss=value))
 
+    if reader:
+        reader.save(folder / TEACHER_FILE)
     best.save(folder)
     resume.remove()
     epoch_ends = range(steps_per_epoch, steps + 1, steps_per_epoch)
@@ -92,8 +103,8 @@ def teacher_forcing(model: ReportModel, precision: Precision = "fp32", dropout: 
     """Its batch is features and their targets."""
 
     def roll(model: ReportModel, batch: tuple[Tensor, ...], pause: Pause | None) -> Rollout:
-        features, targets = batch
-        return follow(model, model.encode(features, dropout), targets, dropout, pause)
+        features, targets, *hints = batch
+        return follow(model, model.encode(features, dropout, *hints), targets, dropout, pause)
 
     return Pass(model, roll, resolve_precision(precision, model.device, model.settings.width))
 
@@ -116,7 +127,7 @@ def validation_loss(model: ReportModel, studies: DatasetSplit, settings: Pretrai
     along = teacher_forcing(model, settings.precision)
     total = words = 0.0
     for batch in studies.inference_batches():
-        targets = studies.targets(batch, settings.max_length)
+        targets = studies.dataset.targets(studies.references(batch), settings.max_length)
         count = int(scored_positions(targets).sum())
         total += count * cross_entropy(along(studies.features(batch), targets)).item()
         words += count

@@ -116,7 +116,7 @@ class TrainingSummary:
     reward_curve: list[CurvePoint]
     validation_curve: list[CurvePoint]
     advantage_spread: dict[str, float]
-    """Per metric, the spread of the base model's advantages; of `clinical_f1` if it is weighed."""
+    """Of the base model's advantages: for the seven, and each other reward that is weighed."""
     raw_weights: dict[str, float]
     """The weights, summing to 1, that give the same gradient on unscaled metrics."""
     device: str | None = field(default=None, compare=False)

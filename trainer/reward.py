@@ -1,44 +1,25 @@
 """The hybrid reward on text, for a trainer of your own. It needs neither torch nor the service."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from trainer.clinical.metrics import ClinicalReward
-from trainer.errors import InputError
 from trainer.metrics.engine import MAX_TOKENS
-from trainer.metrics.names import CLINICAL_REWARD, METRICS, REWARDS
+from trainer.metrics.names import METRICS
 from trainer.metrics.scorer import Scorer
 from trainer.metrics.text import score_texts
+from trainer.rewards.registry import extras_weighed, measured_weights
 
 # But for METEOR's stems and synonyms, all words that no reference has score alike.
 _STAND_INS = [f"zq{number}zq" for number in range(MAX_TOKENS)]
 _METEOR = METRICS.index("meteor")
 
 
-def rewards_for(weights: Mapping[str, float]) -> tuple[str, ...]:
-    """What a training measures: the seven, and the clinical reward only if it has a weight."""
-    return REWARDS if weights.get(CLINICAL_REWARD) else METRICS
-
-
-def weight_vector(weights: Mapping[str, float]) -> NDArray[np.float64]:
-    """In the order of `rewards_for`. A metric that is not named gets 0."""
-    for metric, weight in weights.items():
-        if metric not in REWARDS:
-            raise InputError(f"there is no metric {metric!r}: choose from {', '.join(REWARDS)}")
-        if not 0 <= weight < math.inf:
-            raise InputError(f"the weight of {metric} must be zero or more, not {weight}")
-    if not any(weights.values()):
-        raise InputError("at least one weight must be above zero")
-    return np.array([weights.get(metric, 0) for metric in rewards_for(weights)], dtype=np.float64)
-
-
 class HybridReward:
     """The weighted sum of the seven metrics, each as pycocoevalcap gives it for one report.
 
-    `clinical_f1` may be weighed too: see `ClinicalReward`.
+    The trainer's other rewards may be weighed too.
 
     Give it the references of the whole training split, once: CIDEr's document frequencies are
     frozen from them. All reports are tokenised, with spaces between their words. A word that is in
@@ -51,20 +32,19 @@ class HybridReward:
         references: Sequence[str],
         vocabulary: Iterable[str] = ("<unk>",),
     ) -> None:
-        self._weights = weight_vector(weights)
+        self._weights = np.array(list(measured_weights(weights).values()))
         self._references = [" ".join(reference.split()) for reference in references]
         words = sorted({word for text in (*references, *vocabulary) for word in text.split()})
         self._ids = {word: token for token, word in enumerate(words)}
         self._scorer = Scorer([*words, *_STAND_INS], self._references)
-        weighs_clinical = CLINICAL_REWARD in rewards_for(weights)
-        self._clinical = ClinicalReward(self._references) if weighs_clinical else None
+        self._extras = [reward.against(self._references) for reward in extras_weighed(weights)]
 
     def __call__(self, reports: Sequence[str], studies: ArrayLike) -> NDArray[np.float64]:
         """The reward [N] of each `reports[i]`, against `references[studies[i]]`."""
         return self.metrics(reports, studies) @ self._weights
 
     def metrics(self, reports: Sequence[str], studies: ArrayLike) -> NDArray[np.float64]:
-        """The unweighted metrics [N, 7], in the order of METRICS, then any `clinical_f1`."""
+        """The unweighted metrics [N, 7], in the order of METRICS, then each other that is weighed."""
         numbers, words = np.asarray(studies), [report.split() for report in reports]
         lengths = np.array([len(report) for report in words], dtype=np.int64)
         tokens = np.zeros((len(words), lengths.max(initial=1)), dtype=np.int64)
@@ -75,9 +55,7 @@ class HybridReward:
             references = [self._references[number] for number in numbers[rows]]
             scores = score_texts(references, [" ".join(words[row]) for row in rows])
             metrics[rows, _METEOR] = [item["meteor"] for item in scores.items]
-        if self._clinical:
-            return np.column_stack([metrics, self._clinical(reports, numbers)])
-        return metrics
+        return np.column_stack([metrics, *(score(reports, numbers) for score in self._extras)])
 
     def _tokens(self, report: Sequence[str]) -> list[int]:
         ids, others = self._ids, dict[str, int]()

@@ -1,30 +1,35 @@
 """Self-critical training with a weighted hybrid reward: one trial."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.optim.swa_utils import AveragedModel
 
-from trainer.clinical.metrics import ClinicalReward
 from trainer.data.dataset import DatasetSplit
 from trainer.errors import TrainingError
 from trainer.evaluation import measure, write_reports
 from trainer.hardware import device_name, seeded
-from trainer.metrics.names import CLINICAL_REWARD
+from trainer.metrics.ragged import Floats
 from trainer.models.checkpoint import Checkpoint
 from trainer.optimisation import Optimiser, batches, cosine, numbered_batches
 from trainer.progressive.location import share_bart
 from trainer.progressive.stages import load_with_dataset
+from trainer.reader.reader import Reader
+from trainer.reader.smoothing import SmoothedRewards
+from trainer.reader.storage import TEACHER_FILE, reader_of
 from trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
 from trainer.resume import ResumeFile
-from trainer.reward import rewards_for, weight_vector
-from trainer.self_critic import Floats, SelfCritic, TokenReward
+from trainer.rewards.base import ExtraReward
+from trainer.rewards.registry import extras_weighed, measured_weights
+from trainer.rewards.samples import ReferenceRewards, SampleRewards
+from trainer.self_critic import SelfCritic
 from trainer.settings import TRAINING_VERSION, Decoding, Recipe
 
 _SPREAD_SEED = 0
@@ -57,20 +62,35 @@ def train_trial(
 
     After an interruption, the same call goes on from what it last saved there.
     """
-    rewards, shares = rewards_for(weights), weight_vector(weights)
+    measured = measured_weights(weights)
+    rewards, shares = tuple(measured), np.array(list(measured.values()))
     shares /= shares.sum()
     best, data = load_with_dataset(base, dataset)
     train, spec, base_id = data.splits["train"], best.spec, best.content_id()
-    clinical = _clinical_reward(train) if CLINICAL_REWARD in rewards else None
+    reader = Reader.load(base / TEACHER_FILE) if spec.settings.teaching else None
+    scoring: SampleRewards
+    plain = _reference_rewards(train, extras_weighed(weights))
+    scoring = (
+        SmoothedRewards(reader or reader_of(dataset, on_progress), plain)
+        if recipe.smooth_rewards
+        else plain
+    )
+
+    def batch_of(studies: Tensor) -> tuple[Tensor, ...]:
+        hints = [reader.training_hints[studies].to(data.device)] if reader else []
+        return studies, train.features(studies), *hints
+
     if (base_id, recipe, rewards) not in _spreads:
-        _spreads[base_id, recipe, rewards] = _advantage_spread(best, train, recipe, clinical)
+        _spreads[base_id, recipe, rewards] = _advantage_spread(
+            best, train, recipe, scoring, batch_of
+        )
     spread = _spreads[base_id, recipe, rewards]
     raw_weights = shares / spread if recipe.scale_advantages else shares
     raw_weights = raw_weights / raw_weights.sum()
 
     model, history = best.model(data.device), _History()
     optimiser, average = Optimiser(model, recipe.gradient_clamp), AveragedModel(model)
-    resume = ResumeFile(folder, [base_id, asdict(recipe), list(shares), seed, TRAINING_VERSION])
+    resume = ResumeFile(folder, [base_id, recipe.identity, list(shares), seed, TRAINING_VERSION])
     if saved := resume.load():
         notes, tensors = saved
         history = _History(notes["rewards"], list(map(tuple, notes["checkpoints"])))
@@ -78,10 +98,10 @@ def train_trial(
         average.load_state_dict(tensors["average"])
         best = Checkpoint(spec, tensors["best"])
 
-    critic, done = SelfCritic(model, recipe, train.scorer, clinical), len(history.rewards)
+    critic, done = SelfCritic(model, recipe, scoring), len(history.rewards)
     for step, studies in numbered_batches(len(train), recipe.batch_size, seed, done, recipe.steps):
         with seeded((seed, step), data.device):
-            attempts = critic.attempt(train.features(studies), studies)
+            attempts = critic.attempt(*batch_of(studies))
         optimiser.step(attempts.loss(raw_weights), _learning_rate(recipe, step))
         history.rewards.append(float(attempts.rewards.mean((0, 1)) @ raw_weights))
 
@@ -116,9 +136,8 @@ def train_trial(
 
 
 @lru_cache(maxsize=1)
-def _clinical_reward(train: DatasetSplit) -> TokenReward:
-    reward = ClinicalReward(train.reports)
-    return lambda tokens, studies: reward(train.dataset.text(tokens), studies)
+def _reference_rewards(train: DatasetSplit, extras: tuple[ExtraReward, ...]) -> ReferenceRewards:
+    return ReferenceRewards(train.scorer, extras)
 
 
 def _learning_rate(recipe: Recipe, step: int) -> float:
@@ -140,16 +159,20 @@ def _rank(checkpoint: Checkpoint, validation: DatasetSplit) -> tuple[bool, float
 
 
 def _advantage_spread(
-    base: Checkpoint, train: DatasetSplit, recipe: Recipe, clinical: TokenReward | None
+    base: Checkpoint,
+    train: DatasetSplit,
+    recipe: Recipe,
+    scoring: SampleRewards,
+    batch_of: Callable[[Tensor], tuple[Tensor, ...]],
 ) -> Floats:
     """Each metric's SD of advantages. The same for all trials of a base, whatever their seeds."""
     device = train.dataset.device
     uncaptured = replace(recipe, cuda_graphs=False)
-    critic = SelfCritic(base.model(device), uncaptured, train.scorer, clinical)
+    critic = SelfCritic(base.model(device), uncaptured, scoring)
     count = math.ceil(_SPREAD_STUDIES / recipe.batch_size)
     order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), count)
     with seeded(_SPREAD_SEED, device), torch.no_grad():
-        found = [critic.attempt(train.features(batch), batch).advantages for batch in order]
+        found = [critic.attempt(*batch_of(batch)).advantages for batch in order]
     spread: Floats = np.maximum(np.concatenate(found).std((0, 1)), _MIN_SPREAD)
     return spread
 

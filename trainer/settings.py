@@ -6,13 +6,15 @@ The defaults are the `small` preset, but for its beam. `docs/training.md` explai
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
 from trainer.errors import InputError
 
 # Part of a trial's memo key: raise it whenever the same recipe would train to other numbers.
 TRAINING_VERSION = 1
+# How many other studies' references `image_contrast` scores a report against.
+CONTRASTED_STUDIES = 4
 
 Precision = Literal["auto", "fp32", "bf16"]
 Architecture = Literal[
@@ -83,6 +85,8 @@ class PretrainSettings(_Checked):
     decoder_blocks: int = _within(1, 1, 64)
     max_length: int = _within(60, 3, 2048)
     epochs: int = _within(18, 1)
+    teaching: float = _within(0.0, 0, 1)
+    """The share of the epochs, at the end, in which the reader's reports replace the references."""
     batch_size: int = _within(64, 1)
     learning_rate: float = _within(7e-3, 1e-12, 1)
     warmup_steps: int = _within(30, 1)
@@ -123,6 +127,7 @@ class Recipe(_Checked):
     temperature: float = _within(0.7, 0.05, 10)
     baseline: Literal["other-samples", "greedy", "greedy-with-penalty"] = "other-samples"
     scale_advantages: bool = True
+    smooth_rewards: bool = False
     image_contrast: float = _within(0.0, 0, 1)
     train_encoder: bool = False
     learning_rate: float = _within(8e-4, 1e-12, 1)
@@ -145,6 +150,16 @@ class Recipe(_Checked):
         for name in ("cosine_cycles", "checkpoints"):
             if getattr(self, name) > self.steps:
                 raise InputError(f"{name} must be at most steps ({self.steps})")
+
+    @property
+    def identity(self) -> dict[str, object]:
+        """Its part of a memo key, which stays the same for as long as it trains the same."""
+        values = asdict(self)
+        if not self.smooth_rewards:
+            del values["smooth_rewards"]  # Keys of format 1 lack it.
+        if self.image_contrast and self.batch_size <= CONTRASTED_STUDIES:
+            values["contrast"] = "other studies"  # In format 1, a study could meet itself.
+        return values
 
     def without_penalty(self) -> "Recipe":
         """The greedy baseline is the one place where training uses the repetition penalty."""

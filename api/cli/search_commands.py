@@ -39,7 +39,7 @@ def search(
     ] = False,
     metrics: Annotated[
         str | None,
-        Option(metavar="bleu4,cider", help="The rewards; by default all but clinical_f1."),
+        Option(metavar="bleu4,cider", help="The rewards; by default the seven text metrics."),
     ] = None,
     max_weight: Annotated[int | None, Option(help="The largest weight; by default 5.")] = None,
     allow_zero: Annotated[bool, Option("--allow-zero", help="Let a weight be 0.")] = False,

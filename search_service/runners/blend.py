@@ -57,7 +57,7 @@ class BlendRunner(Runner):
         return self.evaluator.measure(task.key, split)
 
     def _spread(self, metric: str) -> float:
-        """From the metric's own expert, since only a trial that weighs `clinical_f1` has that."""
+        """From the metric's own expert, since a trial measures no extra reward unweighed."""
         record = TrainingRecord.path(self.evaluator.home.model(self.experts[metric])).read_bytes()
         return TrainingRecord.model_validate_json(record).summary.advantage_spread[metric]
 

@@ -1,7 +1,7 @@
 """Real training: SCST from a base."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +10,9 @@ from search_service.progress import ProgressWriter
 from search_service.runners.base import Outcome, Runner, Task
 from search_service.runners.evaluator import Evaluator
 from search_service.strategies.space import Identity
-from trainer.clinical.rules import rules_id
 from trainer.files import fingerprint
-from trainer.metrics.names import CLINICAL_REWARD
 from trainer.results import OnProgress, Progress, TrainingSummary
+from trainer.rewards.registry import extras_weighed
 from trainer.settings import TRAINING_VERSION, Recipe
 
 TrainingRecord = Record[TrainingSummary]
@@ -33,17 +32,17 @@ class ScstRunner(Runner):
 
     @property
     def identity(self) -> Mapping[str, object]:
-        return {"base": self.base_id, "recipe": asdict(self.recipe), "version": TRAINING_VERSION}
+        return {"base": self.base_id, "recipe": self.recipe.identity, "version": TRAINING_VERSION}
 
     @property
     def method(self) -> str:
         return self.evaluator.method
 
     def task(self, weights: Identity, seed: int) -> Task:
-        """The labeller's rules change only the trainings that it rewards."""
+        """An extra reward's version changes only the trainings that weigh it."""
         task = super().task(weights, seed)
-        if CLINICAL_REWARD in task.weights:
-            return replace(task, key=fingerprint([task.key, rules_id()]))
+        if versions := [reward.version for reward in extras_weighed(task.weights)]:
+            return replace(task, key=fingerprint([task.key, *versions]))
         return task
 
     def run(self, tasks: Sequence[Task]) -> list[Outcome]:

@@ -1,14 +1,15 @@
 """Request bodies. Unknown fields are errors, so that a misspelt one is never ignored."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from trainer.errors import InputError
 from trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
-from trainer.metrics.names import OBJECTIVES, REWARDS
+from trainer.metrics.names import OBJECTIVES
 from trainer.results import Split
+from trainer.rewards.registry import REWARDS
 from trainer.settings import Architecture
 
 MAX_WEIGHT = 100
@@ -141,7 +142,7 @@ _NOT_FOR: dict[str, set[str]] = {
 }
 
 
-def refuse_other_names(field: str, names: Iterable[str], known: Sequence[str]) -> None:
+def refuse_other_names(field: str, names: Iterable[str], known: Collection[str]) -> None:
     for position, name in enumerate(names):
         if name not in known:
             place = f"{field}.{position}" if isinstance(names, list) else field

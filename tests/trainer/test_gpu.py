@@ -19,6 +19,7 @@ from trainer.hardware import resolve_precision, seeded
 from trainer.metrics.scorer import Scorer
 from trainer.optimisation import Optimiser
 from trainer.pretrain import cross_entropy, teacher_forcing
+from trainer.rewards.samples import ReferenceRewards
 from trainer.self_critic import SelfCritic
 from trainer.settings import ARCHITECTURES, Decoding, Recipe
 
@@ -34,34 +35,35 @@ STUDIES, WEIGHTS = torch.arange(4), np.ones(7)
 
 
 @pytest.fixture(scope="module")
-def scorer():
+def rewards():
     words = ["<end>", "the", "lungs", "are", "clear", "heart", "normal"][:VOCABULARY]
-    return Scorer(words, ["the lungs are clear", "normal heart", "the heart", "lungs are normal"])
+    references = ["the lungs are clear", "normal heart", "the heart", "lungs are normal"]
+    return ReferenceRewards(Scorer(words, references))
 
 
 def gradients(model, loss):
     return torch.autograd.grad(loss, list(model.parameters()), retain_graph=True)
 
 
-def steps_of(model, recipe, scorer, steps):
-    critic, optimiser = SelfCritic(model, recipe, scorer), Optimiser(model, 1)
+def steps_of(model, recipe, rewards, steps):
+    critic, optimiser = SelfCritic(model, recipe, rewards), Optimiser(model, 1)
     for step in steps:
         with seeded(step, model.device):
-            attempts = critic.attempt(tiny_features(4).to(model.device), STUDIES)
+            attempts = critic.attempt(STUDIES, tiny_features(4).to(model.device))
         optimiser.step(attempts.loss(WEIGHTS), 0.01)
         yield attempts
 
 
 @every_way
 @pytest.mark.parametrize("name", ["m-linear", "top-down", "meshed-memory"])
-def test_each_step_has_the_plain_models_gradient(scorer, device, cuda_graphs, name):
+def test_each_step_has_the_plain_models_gradient(rewards, device, cuda_graphs, name):
     model, features = tiny_model(name=name).to(device), tiny_features(4).to(device)
-    critic = SelfCritic(model, replace(RECIPE, cuda_graphs=cuda_graphs), scorer)
+    critic = SelfCritic(model, replace(RECIPE, cuda_graphs=cuda_graphs), rewards)
     optimiser, written = Optimiser(model, 1), []
     for step in range(3):
         features = features.roll(1, 0)
         with seeded(step, model.device):
-            attempts = critic.attempt(features, STUDIES)
+            attempts = critic.attempt(STUDIES, features)
         written.append(attempts.tokens.clone())
         tokens = attempts.tokens.flatten(0, 1).to(device)
         plain = plain_models.log_probabilities(model, features.repeat_interleave(3, 0), tokens)
@@ -73,11 +75,11 @@ def test_each_step_has_the_plain_models_gradient(scorer, device, cuda_graphs, na
 
 
 @every_way
-def test_bf16_steps_raise_the_reward(scorer, device, cuda_graphs):
+def test_bf16_steps_raise_the_reward(rewards, device, cuda_graphs):
     recipe = replace(RECIPE, samples=16, precision="bf16", cuda_graphs=cuda_graphs)
-    steps = steps_of(tiny_model(spread=0).to(device), recipe, scorer, range(16))
-    rewards = [attempts.rewards.sum(2).mean() for attempts in steps]
-    assert np.mean(rewards[-3:]) > 1.2 * np.mean(rewards[:3])
+    steps = steps_of(tiny_model(spread=0).to(device), recipe, rewards, range(16))
+    earned = [attempts.rewards.sum(2).mean() for attempts in steps]
+    assert np.mean(earned[-3:]) > 1.2 * np.mean(earned[:3])
 
 
 @needs_gpu
@@ -114,15 +116,15 @@ def test_a_gpu_writes_the_cpus_reports(name, beam):
 
 
 @needs_gpu
-def test_a_steps_samples_do_not_depend_on_when_its_graphs_were_captured(scorer):
+def test_a_steps_samples_do_not_depend_on_when_its_graphs_were_captured(rewards):
     recipe = replace(RECIPE, dropout=0.3, channel_dropout=0.2, cuda_graphs=True)
     features = tiny_features(4).cuda()
 
     def last_of(*steps):
-        critic = SelfCritic(tiny_model().cuda(), recipe, scorer)
+        critic = SelfCritic(tiny_model().cuda(), recipe, rewards)
         for step in steps:
             with seeded(step, features.device):
-                tokens = critic.attempt(features, STUDIES).tokens
+                tokens = critic.attempt(STUDIES, features).tokens
         return tokens
 
     assert last_of(0, 1, 2).equal(last_of(2))
@@ -130,9 +132,9 @@ def test_a_steps_samples_do_not_depend_on_when_its_graphs_were_captured(scorer):
 
 
 @needs_gpu
-def test_trainings_leave_nothing_on_the_gpu(scorer):
+def test_trainings_leave_nothing_on_the_gpu(rewards):
     def held_after_one():
-        list(steps_of(tiny_model().cuda(), replace(RECIPE, cuda_graphs=True), scorer, range(2)))
+        list(steps_of(tiny_model().cuda(), replace(RECIPE, cuda_graphs=True), rewards, range(2)))
         gc.collect()
         return torch.cuda.memory_allocated()
 

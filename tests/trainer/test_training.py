@@ -12,6 +12,7 @@ from trainer.errors import InputError, TrainingError
 from trainer.evaluation import evaluate
 from trainer.models.checkpoint import Checkpoint
 from trainer.pretrain import pretrain
+from trainer.rewards.samples import ReferenceRewards
 from trainer.rollout import lengths
 from trainer.scst import train_trial
 from trainer.self_critic import SelfCritic
@@ -113,7 +114,7 @@ def test_advantages_are_rewards_less_the_baseline(dataset, base, baseline):
     split, model = data.splits["train"], Checkpoint.load(base.folder).model(data.device)
     studies = torch.tensor([7, 3])
     recipe, features = replace(DEMO.recipe, samples=3, baseline=baseline), split.features(studies)
-    found = SelfCritic(model, recipe, split.scorer).attempt(features, studies)
+    found = SelfCritic(model, recipe, ReferenceRewards(split.scorer)).attempt(studies, features)
 
     def reward(tokens, study):
         report = tokens[None].cpu()
@@ -190,7 +191,9 @@ def test_image_contrast_never_sets_a_study_against_itself(dataset, base, batch):
             return split.scorer.per_report(tokens, lengths, references)
 
     recipe = replace(DEMO.recipe, image_contrast=1)
-    SelfCritic(model, recipe, Recording()).attempt(split.features(studies), studies)
+    SelfCritic(model, recipe, ReferenceRewards(Recording())).attempt(
+        studies, split.features(studies)
+    )
     own, *others = scored_against
     assert np.shape(others) == (4, len(own))
     assert (np.array(others) != own).all()

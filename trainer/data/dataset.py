@@ -48,6 +48,14 @@ class Dataset:
             row[: len(report)] = [self._ids[word] for word in report]
         return tokens
 
+    def targets(self, reports: Sequence[str], max_length: int) -> Tensor:
+        """Reports as a model is taught them [B, T]: cut to the length, rare words unknown."""
+        tokens = self.tokens(reports)[:, :max_length]
+        known = np.where(tokens < self.vocabulary, tokens, UNKNOWN)
+        if self.device.type == "cuda":  # Its graphs take one shape.
+            known = np.pad(known, [(0, 0), (0, max_length - known.shape[1])], constant_values=END)
+        return torch.from_numpy(known).to(self.device)
+
     def text(self, tokens: NDArray[np.int64]) -> list[str]:
         return [" ".join(self.words[t] for t in row if t != END) for row in tokens.tolist()]
 
@@ -77,13 +85,8 @@ class DatasetSplit:
         rows = self._features.read(self._rows[studies.numpy()])
         return torch.from_numpy(rows).to(self.dataset.device)
 
-    def targets(self, studies: Tensor, max_length: int) -> Tensor:
-        """What a model is taught to write [B, T]: cut to the length, rare words unknown."""
-        tokens = self.dataset.tokens([self.reports[i] for i in studies.tolist()])[:, :max_length]
-        known = np.where(tokens < self.dataset.vocabulary, tokens, UNKNOWN)
-        if self.dataset.device.type == "cuda":  # Its graphs take one shape.
-            known = np.pad(known, [(0, 0), (0, max_length - known.shape[1])], constant_values=END)
-        return torch.from_numpy(known).to(self.dataset.device)
+    def references(self, studies: Tensor) -> list[str]:
+        return [self.reports[study] for study in studies.tolist()]
 
 
 def load_dataset(folder: Path) -> Dataset:

@@ -1,10 +1,7 @@
 """The metrics' public names, in the order of every score array."""
 
 METRICS = ("bleu1", "bleu2", "bleu3", "bleu4", "cider", "meteor", "rouge_l")
-
-# The Score is the sum of METRICS alone. A trial may weigh one more reward.
-CLINICAL_REWARD = "clinical_f1"
-REWARDS = (*METRICS, CLINICAL_REWARD)
+METRIC_TITLES = ("BLEU-1", "BLEU-2", "BLEU-3", "BLEU-4", "CIDEr", "METEOR", "ROUGE-L")
 
 # Micro and macro averages over the 14 observations, then micro without No Finding.
 CLINICAL_METRICS = tuple(

@@ -46,6 +46,11 @@ class Scorer:
     def corpus(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> dict[str, float]:
         return self._measure(tokens, lengths, reference_ids).corpus()
 
+    def text(self, tokens: Ids, lengths: Ids) -> list[str]:
+        """The reports that are scored."""
+        rows = zip(tokens.tolist(), lengths, strict=True)
+        return [" ".join(self._words[token] for token in row[:length]) for row, length in rows]
+
     def _measure(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Measures:
         reports = self._reports(tokens, lengths, reference_ids)
         measures = self._engine.measure(reference_ids.astype(np.int64), reports)
@@ -53,7 +58,7 @@ class Scorer:
         if len(rows := reports.rows_with(self._needs_neighbours)):
             measures.meteor_counts[rows] = measure_texts(
                 [self.references[reference] for reference in reference_ids[rows]],
-                [" ".join(self._words[i] for i in tokens[row, : lengths[row]]) for row in rows],
+                self.text(tokens[rows], lengths[rows]),
                 build_tables,
             ).meteor_counts
         return measures

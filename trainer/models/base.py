@@ -1,24 +1,37 @@
 """The two ends that every model has: embedded regions in, a word's logits out."""
 
+from abc import abstractmethod
+
 from torch import Tensor, nn
 
-from trainer.models.interface import Predictor, ReportModel
+from trainer.models.hint import Hint
+from trainer.models.interface import Memory, Predictor, ReportModel
 from trainer.models.layers import celu, drop
 from trainer.models.linear import Linear, linear
 from trainer.settings import PretrainSettings
+
+# At full strength, a model learns the training studies by heart before it learns from its hint.
+_REGIONS_BESIDE_A_HINT = 0.15
 
 
 class RegionModel(ReportModel):
     predict: nn.Linear
 
-    def __init__(self, settings: PretrainSettings, channels: int) -> None:
+    def __init__(self, settings: PretrainSettings, regions: int, channels: int) -> None:
         super().__init__(settings)
         self.embed_regions = nn.Linear(channels, settings.width)
         self.region_norm = nn.LayerNorm(settings.width)
+        self.hint = Hint(regions, channels, settings.width) if settings.teaching else None
 
-    def regions(self, features: Tensor, dropout: float) -> Tensor:
-        """From features [B, regions, channels] to [B, regions, width]."""
-        return drop(self.region_norm(celu(linear(self.embed_regions, features))), dropout)
+    def encode(self, features: Tensor, dropout: float = 0.0, hints: Tensor | None = None) -> Memory:
+        embedded = linear(self.embed_regions, features)
+        if self.hint:
+            embedded = _REGIONS_BESIDE_A_HINT * embedded + self.hint(features, hints)
+        return self.encode_regions(drop(self.region_norm(celu(embedded)), dropout), dropout)
+
+    @abstractmethod
+    def encode_regions(self, regions: Tensor, dropout: float) -> Memory:
+        """From embedded regions [B, regions, width]."""
 
     def predictor(self, temperature: float = 1.0) -> Predictor:
         predict = Linear(self.predict.weight / temperature, self.predict.bias / temperature)

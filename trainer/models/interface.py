@@ -36,8 +36,8 @@ class ReportModel(nn.Module, ABC):
         self.settings = settings
 
     @abstractmethod
-    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        """Encode features [B, regions, channels]."""
+    def encode(self, features: Tensor, dropout: float = 0.0, hints: Tensor | None = None) -> Memory:
+        """Encode features [B, regions, channels]. `hints` replace those that it would read."""
 
     @abstractmethod
     def initial_state(self, memory: Memory, slots: int) -> State: ...

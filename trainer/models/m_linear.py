@@ -112,7 +112,7 @@ class MLinear(RegionModel):
     def __init__(
         self, settings: PretrainSettings, vocabulary: int, regions: int, channels: int
     ) -> None:
-        super().__init__(settings, channels)
+        super().__init__(settings, regions, channels)
         width, heads, blocks = settings.width, settings.heads, settings.encoder_blocks
         self.blocks = nn.ModuleList(
             EncoderBlock(width, self.attention_kind(width, heads, regions)) for _ in range(blocks)
@@ -128,8 +128,7 @@ class MLinear(RegionModel):
         self.gate = nn.Linear(2 * width, 2 * width)
         self.predict = nn.Linear(width, vocabulary)
 
-    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        regions = self.regions(features, dropout)
+    def encode_regions(self, regions: Tensor, dropout: float) -> Memory:
         queries = [regions.mean(1, keepdim=True)]
         for block in self.blocks:
             query, regions = block(queries[-1], regions, dropout)

@@ -50,7 +50,7 @@ class Recurrent(RegionModel):
     def __init__(
         self, settings: PretrainSettings, vocabulary: int, regions: int, channels: int
     ) -> None:
-        super().__init__(settings, channels)
+        super().__init__(settings, regions, channels)
         self.embed_words = nn.Embedding(vocabulary, settings.width)
         self.add_layers(settings.width)
         self.predict = nn.Linear(settings.width, vocabulary)
@@ -86,8 +86,8 @@ class NoAttention(Recurrent):
     def add_layers(self, width: int) -> None:
         self.lstm = nn.Linear(3 * width, 4 * width)
 
-    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        return (self.regions(features, dropout).mean(1, keepdim=True),)
+    def encode_regions(self, regions: Tensor, dropout: float) -> Memory:
+        return (regions.mean(1, keepdim=True),)
 
     def advance(
         self, apply: Apply, memory: Memory, state: State, word: Tensor
@@ -101,8 +101,7 @@ class NoAttention(Recurrent):
 class Attentive(Recurrent):
     attention: AdditiveAttention
 
-    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        regions = self.regions(features, dropout)
+    def encode_regions(self, regions: Tensor, dropout: float) -> Memory:
         return regions.mean(1, keepdim=True), linear(self.attention.key, regions), regions
 
 

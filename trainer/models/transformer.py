@@ -147,7 +147,7 @@ class Transformer(RegionModel, ParallelModel):
     def __init__(
         self, settings: PretrainSettings, vocabulary: int, regions: int, channels: int
     ) -> None:
-        super().__init__(settings, channels)
+        super().__init__(settings, regions, channels)
         width, heads, depth = settings.width, settings.heads, settings.encoder_blocks
         self.encoder_blocks = nn.ModuleList(
             EncoderBlock(width, heads, self.memory_slots) for _ in range(depth)
@@ -159,8 +159,8 @@ class Transformer(RegionModel, ParallelModel):
         )
         self.predict = nn.Linear(width, vocabulary)
 
-    def encode(self, features: Tensor, dropout: float = 0.0) -> Memory:
-        outputs = [self.regions(features, dropout)]
+    def encode_regions(self, regions: Tensor, dropout: float) -> Memory:
+        outputs = [regions]
         for block in self.encoder_blocks:
             outputs.append(block(outputs[-1], dropout))
         levels = torch.stack(outputs[1:] if self.meshed else outputs[-1:], 1)

@@ -50,10 +50,13 @@ class _ConceptScorer(Scorer):
         scorer, words, counts = self._written(tokens, lengths)
         return scorer.corpus(words, counts, reference_ids)
 
+    def text(self, tokens: Ids, lengths: Ids) -> list[str]:
+        rows = zip(tokens.tolist(), lengths, strict=True)
+        return self._stage.reports([row[:length] for row, length in rows])
+
     def _written(self, tokens: Ids, lengths: Ids) -> tuple[Scorer, Ids, Ids]:
         """A scorer that knows each word of the reports, and their tokens and lengths for it."""
-        concepts = [row[:length] for row, length in zip(tokens.tolist(), lengths, strict=True)]
-        reports = [report.split() for report in self._stage.reports(concepts)]
+        reports = [report.split() for report in self.text(tokens, lengths)]
         ids, known = self._ids, len(self._ids)
         rows = [[ids.setdefault(word, len(ids)) for word in report] for report in reports]
         if self._of_words is None or len(ids) > known:

@@ -9,8 +9,10 @@ from trainer.clinical.metrics import ClinicalReward, always_normal, clinical_met
 from trainer.data.dataset import load_dataset
 from trainer.evaluation import evaluate
 from trainer.hardware import seeded
-from trainer.metrics.names import CLINICAL_METRICS, METRICS, REWARDS
+from trainer.metrics.names import CLINICAL_METRICS, METRICS
 from trainer.models.checkpoint import Checkpoint
+from trainer.rewards.registry import EXTRA_REWARDS, REWARDS
+from trainer.rewards.samples import ReferenceRewards
 from trainer.self_critic import SelfCritic
 
 
@@ -33,12 +35,12 @@ def test_each_sample_is_rewarded_against_its_own_study(dataset, base, settings):
     split, model = data.splits["train"], Checkpoint.load(base.folder).model(data.device)
     recipe, reward = replace(DEMO.recipe, temperature=2, **settings), ClinicalReward(split.reports)
 
-    def attempt(clinical):
+    def attempt(extras):
         with seeded(0, data.device), torch.no_grad():
-            critic = SelfCritic(model, recipe, split.scorer, clinical)
-            return critic.attempt(split.features(studies), studies)
+            critic = SelfCritic(model, recipe, ReferenceRewards(split.scorer, extras))
+            return critic.attempt(studies, split.features(studies))
 
-    seven, eight = attempt(None), attempt(lambda tokens, at: reward(data.text(tokens), at))
+    seven, eight = attempt(()), attempt(EXTRA_REWARDS)
     assert (eight.advantages[..., :7] == seven.advantages).all()
     for study, tokens, rewards in zip(studies, eight.tokens, eight.rewards, strict=True):
         expected = reward(data.text(tokens.numpy()), np.full(len(tokens), study))
@@ -52,7 +54,7 @@ def test_each_sample_is_rewarded_against_its_own_study(dataset, base, settings):
 def test_only_a_trial_that_weighs_it_labels_its_samples(train, monkeypatch):
     settings = {"batch_size": 48, "steps": 1, "temperature": 1.5}
     weighed = train({"cider": 1, "clinical_f1": 1}, **settings)
-    assert tuple(weighed[1].advantage_spread) == tuple(weighed[1].raw_weights) == REWARDS
+    assert tuple(weighed[1].advantage_spread) == tuple(weighed[1].raw_weights) == tuple(REWARDS)
 
     monkeypatch.delattr("trainer.clinical.metrics.found_in")
     plain = train({"cider": 1, "clinical_f1": 0}, **settings)

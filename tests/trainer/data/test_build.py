@@ -162,7 +162,7 @@ def test_vocabulary_and_feature_statistics_come_from_training_alone(source, tmp_
     validation = data.splits["val"]
 
     assert validation.reports[0] == "unheard heart ."
-    assert data.text(validation.targets(torch.tensor([0]), 2).cpu().numpy()) == ["<unk> heart"]
+    assert data.text(data.targets(validation.reports[:1], 2).cpu().numpy()) == ["<unk> heart"]
     assert not {"1", "14"} & set(read_index(tmp_path / "dataset").vocabulary)
     rows = data.splits["train"].features(torch.arange(14)).float()
     assert rows.shape == (14, 4, 512)

@@ -31,6 +31,7 @@ from trainer.progressive.network import Bart
 from trainer.progressive.second_stage import SecondStage, true_concepts
 from trainer.progressive.stages import load_with_dataset
 from trainer.reward import HybridReward
+from trainer.rewards.samples import ReferenceRewards
 from trainer.scst import train_trial
 from trainer.self_critic import SelfCritic
 from trainer.tensor_file import read_tensors, write_tensors
@@ -125,10 +126,12 @@ def test_a_sample_earns_the_reward_of_barts_report_for_it(dataset, progressive):
     _, data = load_with_dataset(progressive.folder, dataset.folder)
     train, studies = data.splits["train"], torch.arange(4)
     critic = SelfCritic(
-        Checkpoint.load(progressive.folder).model(data.device), RECIPE, train.scorer
+        Checkpoint.load(progressive.folder).model(data.device),
+        RECIPE,
+        ReferenceRewards(train.scorer),
     )
     with seeded(0, data.device):
-        attempts = critic.attempt(train.features(studies), studies)
+        attempts = critic.attempt(studies, train.features(studies))
     reports = SecondStage(progressive.folder / BART_FILE).reports(
         attempts.tokens.flatten(0, 1).tolist()
     )

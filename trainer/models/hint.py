@@ -1,0 +1,38 @@
+"""The hint: a few linear readings of a study's features, which say what its report is like.
+
+A model would need far more studies than a dataset has to find these directions by itself. The
+dataset's reader finds them in closed form, and the model keeps them fixed.
+"""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+HINT_SIZE = 22
+_MAX_SIDE = 4
+_STRENGTH = 4
+
+
+def flatten(features: Tensor) -> Tensor:
+    """From [B, regions, channels] to vectors of length 1 that keep where each region lies."""
+    values = features.float()
+    if (side := math.isqrt(values.shape[1])) > _MAX_SIDE:
+        maps = values.mT.unflatten(2, (side, side))
+        values = F.adaptive_avg_pool2d(maps, _MAX_SIDE).flatten(2).mT
+    return F.normalize(values.flatten(1))
+
+
+class Hint(nn.Module):
+    def __init__(self, regions: int, channels: int, width: int) -> None:
+        super().__init__()
+        self.projection = nn.Buffer(torch.zeros(min(regions, _MAX_SIDE**2) * channels, HINT_SIZE))
+        self.embed = nn.Linear(HINT_SIZE, width, bias=False)
+
+    def forward(self, features: Tensor, hints: Tensor | None) -> Tensor:
+        """[B, 1, width], from the hints [B, HINT_SIZE] that are given, or else the features'."""
+        if hints is None:
+            hints = flatten(features) @ self.projection
+        embedded: Tensor = self.embed(hints.unsqueeze(1))
+        return _STRENGTH * embedded

@@ -1,0 +1,1 @@
+"""The linear reader of a dataset: a retrieval baseline, and a generator's teacher."""

@@ -1,0 +1,1 @@
+"""What a trial can be rewarded for. `base` and `registry` load neither torch nor numba."""

@@ -1,0 +1,38 @@
+"""What a reward is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+ScoreReports = Callable[[Sequence[str], "NDArray[np.int64]"], "NDArray[np.float64]"]
+"""From reports [N] and the numbers of their references [N], to rewards [N]."""
+
+
+@dataclass(frozen=True)
+class Reward:
+    """By itself, one of the seven text metrics, which every trial measures in one pass."""
+
+    name: str
+    title: str
+
+
+@dataclass(frozen=True)
+class ExtraReward(Reward, ABC):
+    """Measured only in the trials that weigh it."""
+
+    contrasted: ClassVar[bool] = False
+    """Whether it has already lost what a report earns for other studies."""
+
+    @property
+    @abstractmethod
+    def version(self) -> str:
+        """Part of the memo key of the trials that weigh it."""
+
+    @abstractmethod
+    def against(self, references: Sequence[str]) -> ScoreReports:
+        """Prepare for the references of a whole split. Import what is heavy here."""

@@ -1,0 +1,32 @@
+"""The rewards that the built-in trainer has."""
+
+import math
+from collections.abc import Mapping
+
+from trainer.errors import InputError
+from trainer.metrics.names import METRIC_TITLES, METRICS
+from trainer.rewards.base import ExtraReward, Reward
+from trainer.rewards.clinical_f1 import ClinicalF1
+
+EXTRA_REWARDS: tuple[ExtraReward, ...] = (ClinicalF1("clinical_f1", "Clinical F1"),)
+
+REWARDS: dict[str, Reward] = {
+    reward.name: reward for reward in (*map(Reward, METRICS, METRIC_TITLES), *EXTRA_REWARDS)
+}
+
+
+def extras_weighed(weights: Mapping[str, float]) -> tuple[ExtraReward, ...]:
+    return tuple(reward for reward in EXTRA_REWARDS if weights.get(reward.name))
+
+
+def measured_weights(weights: Mapping[str, float]) -> dict[str, float]:
+    """In the order of rewards' columns: the seven, 0 if unnamed, then the extras with a weight."""
+    for name, weight in weights.items():
+        if name not in REWARDS:
+            raise InputError(f"there is no metric {name!r}: choose from {', '.join(REWARDS)}")
+        if not 0 <= weight < math.inf:
+            raise InputError(f"the weight of {name} must be zero or more, not {weight}")
+    if not any(weights.values()):
+        raise InputError("at least one weight must be above zero")
+    names = *METRICS, *(reward.name for reward in extras_weighed(weights))
+    return {name: float(weights.get(name, 0)) for name in names}
