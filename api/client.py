@@ -10,8 +10,8 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel
 
-from search_service.schemas.analysis import Comparison, Estimate
-from search_service.schemas.assets import (
+from rewardtune.search_service.schemas.analysis import Comparison, Estimate
+from rewardtune.search_service.schemas.assets import (
     Base,
     Dataset,
     DatasetRequest,
@@ -19,8 +19,12 @@ from search_service.schemas.assets import (
     Resources,
     TextScores,
 )
-from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
-from search_service.schemas.requests import (
+from rewardtune.search_service.schemas.models import (
+    GeneratedReport,
+    ModelEvaluation,
+    RegisteredRunner,
+)
+from rewardtune.search_service.schemas.requests import (
     BaseRequest,
     Budget,
     EvaluateRequest,
@@ -28,8 +32,8 @@ from search_service.schemas.requests import (
     SearchRequest,
     TrainRequest,
 )
-from search_service.schemas.searches import ACTIVE, Search, SearchRound, Trial
-from search_service.schemas.upkeep import Garbage, GarbageRequest
+from rewardtune.search_service.schemas.searches import ACTIVE, Search, SearchRound, Trial
+from rewardtune.search_service.schemas.upkeep import Garbage, GarbageRequest
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 WorkT = TypeVar("WorkT", Search, Dataset, Base)
@@ -141,7 +145,7 @@ class Client:
         )
 
     def export_model(self, model: str) -> bytes:
-        """A zip archive of the folder that `trainer.generator.Generator.load` reads."""
+        """A zip archive of the folder that `rewardtune.Generator.load` reads."""
         return self._send("GET", "/export", params={"model": model}).content
 
     def score(self, request: ScoreRequest) -> TextScores:

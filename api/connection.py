@@ -7,13 +7,13 @@ from pathlib import Path
 
 import httpx
 
-from api.client import Client
-from api.owner_socket import address_of, answers_at
-from search_service.errors import ConflictError
-from search_service.home import Home
-from search_service.settings import Settings
-from search_service.store.hosts import other_host
-from trainer.errors import InputError
+from rewardtune.api.client import Client
+from rewardtune.api.owner_socket import address_of, answers_at
+from rewardtune.search_service.errors import ConflictError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.hosts import other_host
+from rewardtune.search_service.settings import Settings
+from rewardtune.trainer.errors import InputError
 
 IN_PROCESS = "http://in-process"
 
@@ -45,8 +45,8 @@ def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
             yield client
         return
 
-    from api.http.server import serving_privately
-    from search_service.service import Service
+    from rewardtune.api.http.server import serving_privately
+    from rewardtune.search_service.service import Service
 
     with (
         closing(Service(settings, "command" if trains else "reader")) as service,

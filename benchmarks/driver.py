@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.objectives import SPACE, Train
-from search_service.schemas.searches import Plan, Stage, Training
-from search_service.strategies.base import Decision, Observation, Strategy
-from search_service.strategies.registry import STRATEGIES
-from search_service.strategies.space import Weights
-from search_service.strategies.stages import Answer, Request, run_stages, space_of
-from trainer.settings import Decoding, Recipe
+from rewardtune.search_service.schemas.searches import Plan, Stage, Training
+from rewardtune.search_service.strategies.base import Decision, Observation, Strategy
+from rewardtune.search_service.strategies.registry import STRATEGIES
+from rewardtune.search_service.strategies.space import Weights
+from rewardtune.search_service.strategies.stages import Answer, Request, run_stages, space_of
+from rewardtune.trainer.settings import Decoding, Recipe
 
 TRAINING = Training(
     base="b",

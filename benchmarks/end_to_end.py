@@ -10,11 +10,11 @@ from typing import Any
 from benchmarks.step import VALIDATION_STUDIES, Race
 from benchmarks.table_text import Row
 from benchmarks.timing import Timing, command, duration
-from search_service.execution.slots import allowed_cpus
-from search_service.home import Home
-from search_service.store import history
-from search_service.store.database import Database
-from trainer.settings import PRESETS
+from rewardtune.search_service.cluster.slots import allowed_cpus
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.store import history
+from rewardtune.search_service.store.database import Database
+from rewardtune.trainer.settings import PRESETS
 
 BEST, GREEDY = "guided --blend", "greedy"
 WORKERS = allowed_cpus()

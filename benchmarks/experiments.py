@@ -10,16 +10,22 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from trainer.clinical.rules import rules_id
-from trainer.data.build import build_dataset
-from trainer.data.dataset import load_dataset
-from trainer.evaluation import evaluate, measure_with_image_gain
-from trainer.files import fingerprint, write_json
-from trainer.pretrain import pretrain
-from trainer.results import Evaluation, Progress, Split
-from trainer.rewards.registry import extras_weighed
-from trainer.scst import train_trial
-from trainer.settings import TRAINING_VERSION, DataSettings, Decoding, PretrainSettings, Recipe
+from rewardtune.trainer.clinical.rules import rules_id
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.evaluation.measuring import evaluate, measure_with_image_gain
+from rewardtune.trainer.importing.build import build_dataset
+from rewardtune.trainer.results import Evaluation, Progress, Split
+from rewardtune.trainer.rewards.registry import extras_weighed
+from rewardtune.trainer.settings import (
+    TRAINING_VERSION,
+    DataSettings,
+    Decoding,
+    PretrainSettings,
+    Recipe,
+)
+from rewardtune.trainer.storage.files import fingerprint, write_json
+from rewardtune.trainer.training.pretrain import pretrain
+from rewardtune.trainer.training.scst import train_trial
 
 _EVALUATION = TypeAdapter(Evaluation)
 

@@ -13,8 +13,8 @@ from benchmarks import made_up
 from benchmarks.phantom_server import phantom_server
 from benchmarks.table_text import Row, side_by_side
 from benchmarks.timing import Timing, command, median, peak_megabytes
-from search_service.home import Home
-from search_service.store.database import Database
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.store.database import Database
 from tests.dashboard.tab import sign_in
 from tests.support.server import Server
 from tests.support.tables import write_csv

@@ -11,10 +11,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from trainer.clinical.concepts import OBSERVATIONS
-from trainer.clinical.labeller import label
-from trainer.clinical.metrics import Found, clinical_metrics, found_in, precision_recall_f1
-from trainer.data.text import tokenise
+from rewardtune.trainer.clinical.concepts import OBSERVATIONS
+from rewardtune.trainer.clinical.labeller import label
+from rewardtune.trainer.clinical.metrics import (
+    Found,
+    clinical_metrics,
+    found_in,
+    precision_recall_f1,
+)
+from rewardtune.trainer.data.text import tokenise
 
 FORMS: dict[str, Callable[[str], str]] = {
     "Raw": str,

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from sqlalchemy import insert
 
-from search_service.home import Home
-from search_service.runners.table import TableRunner
-from search_service.schemas.searches import Cost, Plan, Result, Trial
-from search_service.store import history, searches, tables
-from search_service.store.database import Database
-from trainer.metrics.names import METRICS
-from trainer.results import Evaluation
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.table import TableRunner
+from rewardtune.search_service.schemas.searches import Cost, Plan, Result, Trial
+from rewardtune.search_service.store import history, searches, tables
+from rewardtune.search_service.store.database import Database
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.results import Evaluation
 
 TRIALS_PER_SMALL_SEARCH = 50
 

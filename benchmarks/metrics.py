@@ -10,10 +10,10 @@ import psutil
 
 from benchmarks.table_text import Row
 from benchmarks.timing import command
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.metrics.text import score_texts
 from tests.trainer.metrics.oracle import Oracle
 from tests.trainer.metrics.samples import encode, random_pairs, read_reports
-from trainer.metrics.scorer import Scorer
-from trainer.metrics.text import score_texts
 
 BATCHES = (16, 96, 1024)
 WARM_UP_PAIRS = 2000

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.experiments import Experiments, Model
 from benchmarks.table_text import Row, markdown, score_row
-from trainer.metrics.names import METRICS
-from trainer.settings import PRESETS
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.settings import PRESETS
 
 SMALL = PRESETS["small"]
 RECIPES = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from search_service.strategies.candidates import Array
-from search_service.strategies.space import Identity, Space, Weights
+from rewardtune.search_service.strategies.candidates import Array
+from rewardtune.search_service.strategies.space import Identity, Space, Weights
 
 Train = Callable[[Weights], float]
 

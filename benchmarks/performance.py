@@ -17,7 +17,7 @@ from benchmarks.end_to_end import EndToEnd
 from benchmarks.interfaces import store_sizes
 from benchmarks.scale import data_sizes
 from benchmarks.table_text import Row, rewrite_table
-from search_service.execution.slots import allowed_cpus
+from rewardtune.search_service.cluster.slots import allowed_cpus
 
 Tables = Iterator[tuple[str, list[Row]]]
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rewardtune.trainer.importing.synthetic import draw_phantoms
 from tests.support.server import Server
-from trainer.data.synthetic import draw_phantoms
 
 
 @contextmanager

@@ -20,9 +20,9 @@ from pathlib import Path
 import httpx
 
 from benchmarks.made_up import store_trials
-from search_service.home import Home
-from search_service.store import history, searches
-from search_service.store.database import Database
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.store.database import Database
 from tests.support.server import Server
 
 SECONDS_BETWEEN_POLLS = 1.0

@@ -12,9 +12,9 @@ from statistics import fmean
 
 from benchmarks.experiments import Experiments
 from benchmarks.table_text import markdown, score_row
-from trainer.metrics.names import METRICS
-from trainer.results import Split
-from trainer.settings import PRESETS
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.results import Split
+from rewardtune.trainer.settings import PRESETS
 
 SPLITS: tuple[Split, ...] = ("val", "test")
 

@@ -9,7 +9,7 @@ from PIL import Image
 from benchmarks import made_up
 from benchmarks.table_text import Row, side_by_side
 from benchmarks.timing import Timing, command
-from trainer.data.synthetic import draw_phantoms
+from rewardtune.trainer.importing.synthetic import draw_phantoms
 
 PHANTOMS, SIDE = 300, 64
 # Studies, mean words of a report, and vocabulary. The first is about IU X-Ray's.

@@ -14,10 +14,10 @@ import optuna
 from benchmarks.baselines import TRIALS, optuna_search, random_search
 from benchmarks.driver import strategy_search
 from benchmarks.objectives import FAMILIES, Objective, Train
-from search_service.strategies.candidates import Array
-from search_service.strategies.greedy import Greedy
-from search_service.strategies.guided import Guided
-from search_service.strategies.space import Weights
+from rewardtune.search_service.strategies.candidates import Array
+from rewardtune.search_service.strategies.greedy import Greedy
+from rewardtune.search_service.strategies.guided import Guided
+from rewardtune.search_service.strategies.space import Weights
 
 GREEDY = "Greedy (whole run)"
 GUIDED = f"Guided ({Guided.default_max_trials})"

@@ -21,15 +21,16 @@ from torch import Tensor
 from benchmarks.table_text import Row, markdown
 from benchmarks.usual import Reward, UsualTrainer
 from benchmarks.workload import PrescribedLengths, Workload
-from trainer.decoding import write
-from trainer.hardware import default_device, has_bf16
-from trainer.metrics.names import METRICS
-from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy, teacher_forcing
-from trainer.rewards.samples import ReferenceRewards
-from trainer.rollout import lengths
-from trainer.self_critic import SelfCritic
-from trainer.settings import PRESETS, Precision
+from rewardtune.trainer.hardware import default_device
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.models import onednn
+from rewardtune.trainer.optimisation.optimiser import Optimiser
+from rewardtune.trainer.rewards.samples import ReferenceRewards
+from rewardtune.trainer.settings import PRESETS, Precision
+from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
+from rewardtune.trainer.training.self_critic import SelfCritic
+from rewardtune.trainer.writing.decoding import write
+from rewardtune.trainer.writing.rollout import lengths
 
 Side = Callable[[Tensor], object]
 """Does one round's work, with reports of the given lengths [B, S]."""
@@ -38,7 +39,8 @@ Race = dict[str, float]
 """A figure for each side."""
 
 DEVICE = default_device()
-PRECISIONS: list[Precision] = ["fp32", "bf16"] if has_bf16(DEVICE) else ["fp32"]
+HAS_BF16 = DEVICE.type == "cuda" or onednn.has_bf16()
+PRECISIONS: list[Precision] = ["fp32", "bf16"] if HAS_BF16 else ["fp32"]
 VALIDATION_STUDIES = {"paper": 36, "small": 296}
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 

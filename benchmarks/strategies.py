@@ -15,10 +15,10 @@ from statistics import fmean
 
 from scipy import stats
 
-from api.client import Client
-from api.connection import connect
-from search_service.schemas.requests import SearchRequest
-from search_service.schemas.searches import Search, Trial
+from rewardtune.api.client import Client
+from rewardtune.api.connection import connect
+from rewardtune.search_service.schemas.requests import SearchRequest
+from rewardtune.search_service.schemas.searches import Search, Trial
 
 METHODS = {
     "greedy": {"strategy": "greedy", "confirm": 5},

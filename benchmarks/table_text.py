@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
-from trainer.files import atomic_path
-from trainer.results import Evaluation
+from rewardtune.trainer.results import Evaluation
+from rewardtune.trainer.storage.files import atomic_path
 
 Row = dict[str, str]
 """Cells by their column's heading."""

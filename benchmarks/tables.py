@@ -25,13 +25,13 @@ from benchmarks.table_text import (
     score_row,
     with_table,
 )
-from search_service.strategies.base import Observation, best_of
-from search_service.strategies.greedy import Greedy
-from search_service.strategies.space import Space, Weights
-from trainer.metrics.names import METRICS
-from trainer.progressive.ceiling import evaluate_true_concepts
-from trainer.results import Evaluation
-from trainer.settings import (
+from rewardtune.search_service.strategies.base import Observation, best_of
+from rewardtune.search_service.strategies.greedy import Greedy
+from rewardtune.search_service.strategies.space import Space, Weights
+from rewardtune.trainer.evaluation.ceiling import evaluate_true_concepts
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.results import Evaluation
+from rewardtune.trainer.settings import (
     ARCHITECTURES,
     PRESETS,
     TRANSFORMERS,

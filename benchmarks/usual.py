@@ -13,10 +13,10 @@ import torch
 from torch import Tensor
 
 from benchmarks.workload import end_at
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.models.interface import ReportModel
+from rewardtune.trainer.settings import Recipe
 from tests.trainer import plain_model
-from trainer.data.text import END
-from trainer.models.interface import ReportModel
-from trainer.settings import Recipe
 
 Reward = Callable[[Tensor], np.ndarray]
 """From tokens [R, T], in study order, to one weighted reward each."""

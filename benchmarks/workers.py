@@ -5,9 +5,9 @@ from statistics import fmean
 
 from benchmarks.driver import Played, make_plan, play
 from benchmarks.objectives import FAMILIES, SPACE, Objective
-from search_service.runners.blend import BlendRunner
-from search_service.schemas.searches import Plan
-from search_service.strategies.guided import Guided
+from rewardtune.search_service.runners.blend import BlendRunner
+from rewardtune.search_service.schemas.searches import Plan
+from rewardtune.search_service.strategies.guided import Guided
 
 NOISE = 0.03
 _GUIDED = {"strategy": "guided", "max_trials": Guided.default_max_trials}

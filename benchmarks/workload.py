@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.hardware import seeded
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.models.interface import Dropout, Memory, Predictor, State, Step
+from rewardtune.trainer.models.m_linear import MLinear
+from rewardtune.trainer.settings import PRESETS, Precision
 from tests.trainer.metrics.samples import SENTENCES
-from trainer.data.text import END
-from trainer.hardware import seeded
-from trainer.metrics.scorer import Scorer
-from trainer.models.interface import Dropout, Memory, Predictor, State, Step
-from trainer.models.m_linear import MLinear
-from trainer.settings import PRESETS, Precision
 
 VOCABULARY = 776
 _CHANNELS = {"small": 1024, "medium": 768, "paper": 4096}

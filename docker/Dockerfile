@@ -10,6 +10,7 @@ RUN python -m venv /opt/rewardtune \
 
 WORKDIR /source
 COPY pyproject.toml README.md LICENSE NOTICE ./
+COPY rewardtune rewardtune
 COPY api api
 COPY search_service search_service
 COPY trainer trainer

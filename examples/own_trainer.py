@@ -25,8 +25,7 @@ STEPS, BATCH, SAMPLES, LEARNING_RATE = 40, 16, 4, 0.3
 
 def train(weights: Mapping[str, float], seed: int) -> dict[str, float]:
     # Imported here, so that rewardtune can read `version` without waiting for them.
-    from trainer.metrics.text import score_texts
-    from trainer.reward import HybridReward
+    from rewardtune import HybridReward, score_texts
 
     images, references = make_studies(300, seed=1)
     reward = HybridReward(weights, references)

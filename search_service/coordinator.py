@@ -6,26 +6,26 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from search_service.errors import ConflictError, DiskFullError
-from search_service.estimate import estimate, trial_bounds
-from search_service.events import EventFile
-from search_service.execution.ledger import charge_interrupted
-from search_service.execution.meters import Meter
-from search_service.execution.supervisor import Supervisor
-from search_service.execution.work import Work, requeue_interrupted
-from search_service.home import Home
-from search_service.importing import plan_dataset
-from search_service.planning import earlier_observations, plan_base, plan_search
-from search_service.runners.registry import refuse_changed_code
-from search_service.schemas.assets import Asset, DatasetRequest
-from search_service.schemas.requests import BaseRequest, Budget, SearchRequest
-from search_service.schemas.searches import Cost, Plan, Result, Search
-from search_service.settings import Settings
-from search_service.store import assets, history, searches
-from search_service.store.database import Database
-from search_service.strategies.stages import EXPLORING, space_of
-from trainer.errors import InputError
-from trainer.reach import ANYWHERE, Reach
+from rewardtune.search_service.errors import ConflictError, DiskFullError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.planning.datasets import plan_dataset
+from rewardtune.search_service.planning.estimate import estimate, trial_bounds
+from rewardtune.search_service.planning.plans import earlier_observations, plan_base, plan_search
+from rewardtune.search_service.runners.registry import refuse_changed_code
+from rewardtune.search_service.schemas.assets import Asset, DatasetRequest
+from rewardtune.search_service.schemas.requests import BaseRequest, Budget, SearchRequest
+from rewardtune.search_service.schemas.searches import Cost, Plan, Result, Search
+from rewardtune.search_service.search.ledger import charge_interrupted
+from rewardtune.search_service.settings import Settings
+from rewardtune.search_service.store import assets, history, searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.strategies.stages import EXPLORING, space_of
+from rewardtune.search_service.supervision.supervisor import Supervisor
+from rewardtune.search_service.supervision.work import Work, requeue_interrupted
+from rewardtune.search_service.tracking.events import EventFile
+from rewardtune.search_service.tracking.meters import Meter
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.allowed_paths import ANYWHERE, AllowedPaths
 
 
 class Coordinator:
@@ -54,8 +54,8 @@ class Coordinator:
         self._events.detach()
         self._ownership.release()
 
-    def add_dataset(self, request: DatasetRequest, reach: Reach = ANYWHERE) -> None:
-        self._prepare("dataset", plan_dataset(request, reach))
+    def add_dataset(self, request: DatasetRequest, allowed: AllowedPaths = ANYWHERE) -> None:
+        self._prepare("dataset", plan_dataset(request, allowed))
 
     def pretrain(self, request: BaseRequest) -> None:
         with self._database.read() as db:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from trainer.errors import InputError, TrainingError
+from rewardtune.trainer.errors import InputError, TrainingError
 
 
 class NotFoundError(LookupError):

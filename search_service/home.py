@@ -12,9 +12,9 @@ from typing import Self
 import platformdirs
 from filelock import BaseFileLock, FileLock, Timeout
 
-from search_service.errors import ConflictError
-from search_service.store.hosts import try_lock
-from trainer.files import atomic_path, fingerprint
+from rewardtune.search_service.errors import ConflictError
+from rewardtune.search_service.hosts import try_lock
+from rewardtune.trainer.storage.files import atomic_path, fingerprint
 
 
 @dataclass(frozen=True)

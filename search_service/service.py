@@ -12,27 +12,27 @@ from contextlib import (
 )
 from typing import Literal
 
-from search_service.backup import archive
-from search_service.coordinator import Coordinator
-from search_service.errors import ConflictError, DiskFullError
-from search_service.estimate import estimate
-from search_service.execution.cluster import ClusterInfo
-from search_service.execution.slots import Machine, Slots, allowed_cpus
-from search_service.execution.work import requeue_interrupted
-from search_service.garbage import collect_garbage, find_garbage
-from search_service.home import Home
-from search_service.planning import plan_search
-from search_service.reader import Reader
-from search_service.schemas.analysis import Estimate
-from search_service.schemas.assets import Base, Dataset, Resources
-from search_service.schemas.requests import SearchRequest
-from search_service.schemas.upkeep import Garbage
-from search_service.settings import Settings
-from search_service.store import searches
-from search_service.store.database import Database
-from search_service.store.hosts import claim_for_this_host
-from search_service.store.snapshot import Snapshot, is_writable
-from search_service.warm_process import WarmProcess
+from rewardtune.search_service.cluster.membership import ClusterInfo
+from rewardtune.search_service.cluster.slots import Machine, Slots, allowed_cpus
+from rewardtune.search_service.coordinator import Coordinator
+from rewardtune.search_service.errors import ConflictError, DiskFullError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.hosts import claim_for_this_host
+from rewardtune.search_service.planning.estimate import estimate
+from rewardtune.search_service.planning.plans import plan_search
+from rewardtune.search_service.processes.warm_process import WarmProcess
+from rewardtune.search_service.schemas.analysis import Estimate
+from rewardtune.search_service.schemas.assets import Base, Dataset, Resources
+from rewardtune.search_service.schemas.requests import SearchRequest
+from rewardtune.search_service.schemas.upkeep import Garbage
+from rewardtune.search_service.settings import Settings
+from rewardtune.search_service.store import searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.store.snapshot import Snapshot, is_writable
+from rewardtune.search_service.supervision.work import requeue_interrupted
+from rewardtune.search_service.upkeep.backup import archive
+from rewardtune.search_service.upkeep.garbage import collect_garbage, find_garbage
+from rewardtune.search_service.views.reading import Reader
 
 Role = Literal["reader", "command", "server"]
 

@@ -7,7 +7,7 @@ import platformdirs
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from trainer.limits import MAX_QUEUED_SEARCHES
+from rewardtune.trainer.limits import MAX_QUEUED_SEARCHES
 
 
 def _split(value: object) -> object:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from rewardtune.trainer.importing.synthetic import draw_phantoms
 from tests.support.server import Server
-from trainer.data.synthetic import draw_phantoms
 
 # The tests' tiny models gain nothing from a second thread, and stall on one if the machine is busy.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -10,8 +10,8 @@ import pytest
 import typer
 import yaml
 
-from api.cli.main import app
-from search_service.settings import Settings
+from rewardtune.api.cli.main import app
+from rewardtune.search_service.settings import Settings
 
 FOLDER = Path(__file__).parents[1] / "docker"
 DOCKERFILE = (FOLDER / "Dockerfile").read_text()

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import torch
 
-from trainer.settings import Precision
+from rewardtune.trainer.settings import Precision
 
 # Narrower models spend more on casts than bf16 saves them in products.
 _MIN_BF16_WIDTH = 512
@@ -21,19 +21,13 @@ def device_name(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"
 
 
-def has_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.cpu._is_avx512_bf16_supported()
-
-
 def resolve_precision(
     precision: Precision, device: torch.device, width: int
 ) -> Literal["fp32", "bf16"]:
     if precision != "auto":
         return precision
     pays = device.type == "cuda" and width >= _MIN_BF16_WIDTH
-    return "bf16" if pays and has_bf16(device) else "fp32"
+    return "bf16" if pays and torch.cuda.is_bf16_supported(including_emulation=False) else "fp32"
 
 
 def autocast(device: torch.device, precision: Literal["fp32", "bf16"]) -> torch.autocast:

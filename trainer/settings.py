@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
-from trainer.errors import InputError
+from rewardtune.trainer.errors import InputError
 
 # Part of a trial's memo key: raise it whenever the same recipe would train to other numbers.
 TRAINING_VERSION = 1

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from api.cli.options import AsJson, RecipeFile, Settings, Url, given, read_overrides
-from trainer.settings import ARCHITECTURES
+from rewardtune.api.cli.options import AsJson, RecipeFile, Settings, Url, given, read_overrides
+from rewardtune.trainer.settings import ARCHITECTURES
 
 app = Typer()
 data = Typer(help="Add datasets.", no_args_is_help=True)
@@ -47,9 +47,9 @@ def add(
     url: Url = None,
 ) -> None:
     """Import studies and extract their features. Run it again to resume."""
-    from api.cli.waiting import see_through
-    from api.connection import connect
-    from search_service.schemas.assets import DatasetRequest
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.assets import DatasetRequest
 
     request = DatasetRequest(
         name=name,
@@ -68,7 +68,7 @@ def add(
 @data.command("left-out")
 def left_out(name: str, as_json: AsJson = False, url: Url = None) -> None:
     """List every study that an import or its dry run left out, and why."""
-    from api.connection import connect
+    from rewardtune.api.connection import connect
 
     with connect(url, trains=False) as client:
         studies = list(client.left_out(name))
@@ -93,9 +93,9 @@ def pretrain(
     url: Url = None,
 ) -> None:
     """Train a base model with cross-entropy."""
-    from api.cli.waiting import see_through
-    from api.connection import connect
-    from search_service.schemas.requests import BaseRequest
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.requests import BaseRequest
 
     request = BaseRequest(
         name=name,

@@ -8,9 +8,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import track
 
-from api.client import ApiError, Client
-from trainer.data.unreported import list_studies
-from trainer.errors import InputError
+from rewardtune.api.client import ApiError, Client
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.importing.unreported import list_studies
 
 _THE_STUDYS_FAULT = (HTTPStatus.UNPROCESSABLE_ENTITY, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 

@@ -1,7 +1,7 @@
 """A comparison as text, with a column per search."""
 
-from api.cli.text import duration, print_table, score_text
-from search_service.schemas.analysis import ComparedSearch, Comparison, GridCost
+from rewardtune.api.cli.text import duration, print_table, score_text
+from rewardtune.search_service.schemas.analysis import ComparedSearch, Comparison, GridCost
 
 
 def show_comparison(comparison: Comparison) -> None:

@@ -2,15 +2,15 @@
 
 import sys
 
-from api.cli.display import show
-from api.cli.waiting import require_finished, wait_with_progress
-from api.client import Client, WorkT
-from api.connection import connect
-from search_service.home import Home
-from search_service.schemas.assets import DatasetRequest
-from search_service.schemas.requests import BaseRequest, SearchRequest
-from search_service.settings import Settings
-from trainer.data.synthetic import draw_phantoms
+from rewardtune.api.cli.display import show
+from rewardtune.api.cli.waiting import require_finished, wait_with_progress
+from rewardtune.api.client import Client, WorkT
+from rewardtune.api.connection import connect
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.schemas.assets import DatasetRequest
+from rewardtune.search_service.schemas.requests import BaseRequest, SearchRequest
+from rewardtune.search_service.settings import Settings
+from rewardtune.trainer.importing.synthetic import draw_phantoms
 
 NAME = "synthetic-demo"
 

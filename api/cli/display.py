@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from api.cli.comparison_table import show_comparison
-from api.cli.import_report import show_dataset
-from api.cli.text import duration, print_table, score_text, weights_text
-from search_service.schemas.analysis import Comparison, Estimate
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
-from search_service.schemas.searches import Plan, Search
-from trainer.metrics.names import CLINICAL_METRICS, METRICS
-from trainer.results import Evaluation
+from rewardtune.api.cli.comparison_table import show_comparison
+from rewardtune.api.cli.import_report import show_dataset
+from rewardtune.api.cli.text import duration, print_table, score_text, weights_text
+from rewardtune.search_service.schemas.analysis import Comparison, Estimate
+from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
+from rewardtune.search_service.schemas.searches import Plan, Search
+from rewardtune.trainer.metrics.names import CLINICAL_METRICS, METRICS
+from rewardtune.trainer.results import Evaluation
 
 Shown = Search | Dataset | Base | Estimate | Comparison | ModelEvaluation | GeneratedReport
 

@@ -2,8 +2,8 @@
 
 import shlex
 
-from search_service.schemas.assets import Dataset
-from trainer.data.report import ImportReport
+from rewardtune.search_service.schemas.assets import Dataset
+from rewardtune.trainer.importing.report import ImportReport
 
 _SHOWN_PER_REASON = 5
 

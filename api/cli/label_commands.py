@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Typer
 
-from api.cli.options import AsJson
+from rewardtune.api.cli.options import AsJson
 
 app = Typer()
 
@@ -18,8 +18,8 @@ def label(
     as_json: AsJson = False,
 ) -> None:
     """Label reports with the 14 CheXpert observations, by rewardtune's own rules."""
-    from trainer.clinical import labeller
-    from trainer.json_lines import read_texts
+    from rewardtune.trainer.clinical import labeller
+    from rewardtune.trainer.storage.json_lines import read_texts
 
     [texts] = read_texts(reports, "report")
     labelled = list(map(labeller.label, texts))

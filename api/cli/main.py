@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from api.cli import (
+from rewardtune.api.cli import (
     asset_commands,
     label_commands,
     model_commands,
@@ -15,7 +15,7 @@ from api.cli import (
     service_commands,
     upkeep_commands,
 )
-from api.cli.options import URL_VARIABLE, Url
+from rewardtune.api.cli.options import URL_VARIABLE, Url
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -63,9 +63,9 @@ def _explain(error: Exception) -> str:
     from httpx import InvalidURL
     from pydantic import ValidationError
 
-    from api.client import ApiError
-    from search_service.errors import ConflictError, describe_invalid
-    from trainer.errors import InputError
+    from rewardtune.api.client import ApiError
+    from rewardtune.search_service.errors import ConflictError, describe_invalid
+    from rewardtune.trainer.errors import InputError
 
     if isinstance(error, ValidationError):
         return describe_invalid(error.errors())

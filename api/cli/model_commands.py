@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from api.cli.options import (
+from rewardtune.api.cli.options import (
     AsJson,
     RecipeFile,
     RunnerName,
@@ -19,7 +19,7 @@ from api.cli.options import (
     given,
     read_overrides,
 )
-from trainer.errors import InputError
+from rewardtune.trainer.errors import InputError
 
 app = Typer()
 ModelName = Annotated[
@@ -49,9 +49,9 @@ def train(
     url: Url = None,
 ) -> None:
     """Train with the given reward weights, unless the memo already holds that trial."""
-    from api.cli.waiting import see_through
-    from api.connection import connect
-    from search_service.schemas.requests import TrainRequest
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.requests import TrainRequest
 
     request = TrainRequest(
         **given(base=base, runner=runner, confirm=confirm, name=name),
@@ -72,9 +72,9 @@ def evaluate(
     url: Url = None,
 ) -> None:
     """Score a model with bootstrap intervals, against its base and one constant report."""
-    from api.cli.display import show
-    from api.connection import connect
-    from search_service.schemas.requests import EvaluateRequest
+    from rewardtune.api.cli.display import show
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.requests import EvaluateRequest
 
     request = EvaluateRequest(**given(model=model, split=split, beam=beam))
     with connect(url, trains=False) as client:
@@ -95,10 +95,10 @@ def generate(
     url: Url = None,
 ) -> None:
     """Write reports for X-rays. This is research software, not for diagnosis."""
-    from api.cli.batch import write_batch
-    from api.cli.display import show
-    from api.connection import connect
-    from trainer.data.unreported import is_batch
+    from rewardtune.api.cli.batch import write_batch
+    from rewardtune.api.cli.display import show
+    from rewardtune.api.connection import connect
+    from rewardtune.trainer.importing.unreported import is_batch
 
     if is_batch(frontal) and lateral:
         raise InputError("A folder or a manifest names its own lateral views: give no LATERAL.")
@@ -118,8 +118,8 @@ def export(
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
-    """Write a model into a folder that `trainer.generator.Generator` loads without the service."""
-    from api.connection import connect
+    """Write a model into a folder that `rewardtune.Generator` loads without the service."""
+    from rewardtune.api.connection import connect
 
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty.")

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from trainer.errors import InputError
+from rewardtune.trainer.errors import InputError
 
 URL_VARIABLE = "REWARDTUNE_URL"
 

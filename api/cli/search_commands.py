@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from api.cli.options import (
+from rewardtune.api.cli.options import (
     AsJson,
     Confirm,
     MaxSeconds,
@@ -64,11 +64,11 @@ def search(
     url: Url = None,
 ) -> None:
     """Find the best reward weights."""
-    from api.cli.display import show
-    from api.cli.table_file import read_table
-    from api.cli.waiting import see_through
-    from api.connection import connect
-    from search_service.schemas.requests import SearchRequest
+    from rewardtune.api.cli.display import show
+    from rewardtune.api.cli.table_file import read_table
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.requests import SearchRequest
 
     request = SearchRequest(
         **given(
@@ -105,8 +105,8 @@ def compare(
     url: Url = None,
 ) -> None:
     """Set searches side by side: what they found, paid, and would have cost alone."""
-    from api.cli.display import show
-    from api.connection import connect
+    from rewardtune.api.cli.display import show
+    from rewardtune.api.connection import connect
 
     with connect(url, trains=False) as client:
         show(client.compare(search_ids), as_json)
@@ -117,8 +117,8 @@ def list_everything(as_json: AsJson = False, url: Url = None) -> None:
     """List datasets, bases and searches."""
     from pydantic_core import to_jsonable_python
 
-    from api.cli.display import show_listing
-    from api.connection import connect
+    from rewardtune.api.cli.display import show_listing
+    from rewardtune.api.connection import connect
 
     with connect(url, trains=False) as client:
         datasets, bases, searches = client.datasets(), client.bases(), list(client.searches())
@@ -132,8 +132,8 @@ def list_everything(as_json: AsJson = False, url: Url = None) -> None:
 @app.command("show")
 def show_search(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
     """Show a search's result, or how far it has come."""
-    from api.cli.display import show
-    from api.connection import connect
+    from rewardtune.api.cli.display import show
+    from rewardtune.api.connection import connect
 
     with connect(url, trains=False) as client:
         show(client.search(search_id), as_json)
@@ -142,7 +142,7 @@ def show_search(search_id: SearchId, as_json: AsJson = False, url: Url = None) -
 @app.command()
 def trials(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
     """Print all of a search's trials as CSV."""
-    from api.connection import connect
+    from rewardtune.api.connection import connect
 
     with connect(url, trains=False) as client:
         sys.stdout.buffer.write(client.export(search_id, "json" if as_json else "csv"))
@@ -151,8 +151,8 @@ def trials(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> Non
 @app.command()
 def cancel(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
     """Stop a search. Its finished trials stay in the memo."""
-    from api.cli.display import show
-    from api.connection import connect
+    from rewardtune.api.cli.display import show
+    from rewardtune.api.connection import connect
 
     with connect(url) as client:
         show(client.cancel(search_id), as_json)
@@ -161,8 +161,8 @@ def cancel(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> Non
 @app.command()
 def resume(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
     """Go on with a cancelled, failed or interrupted search."""
-    from api.cli.waiting import see_through
-    from api.connection import connect
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
 
     with connect(url) as client:
         see_through(client, client.resume(search_id), as_json)
@@ -171,8 +171,8 @@ def resume(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> Non
 @app.command()
 def retry(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
     """Run a search's failed trials again."""
-    from api.cli.waiting import see_through
-    from api.connection import connect
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
 
     with connect(url) as client:
         see_through(client, client.retry(search_id), as_json)
@@ -188,9 +188,9 @@ def extend(
     url: Url = None,
 ) -> None:
     """Raise an ended search's budget, or confirm its winner."""
-    from api.cli.waiting import see_through
-    from api.connection import connect
-    from search_service.schemas.requests import Budget
+    from rewardtune.api.cli.waiting import see_through
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.requests import Budget
 
     budget = Budget(max_trials=max_trials, max_seconds=max_seconds, confirm=confirm)
     with connect(url) as client:

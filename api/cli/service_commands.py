@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from api.cli.options import AsJson, given
+from rewardtune.api.cli.options import AsJson, given
 
 app = Typer()
 
@@ -15,7 +15,7 @@ app = Typer()
 @app.command()
 def demo(as_json: AsJson = False) -> None:
     """Compare greedy and grid search on synthetic X-rays, with real training."""
-    from api.cli.demo import run_demo
+    from rewardtune.api.cli.demo import run_demo
 
     run_demo(as_json)
 
@@ -38,8 +38,8 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the REST routes and the dashboard, and resume interrupted work."""
-    from api.http import server
-    from search_service.settings import Settings
+    from rewardtune.api.http import server
+    from rewardtune.search_service.settings import Settings
 
     options = given(
         cpus=cpus, ray_address=ray_address, data_folders=data_folders, allowed_hosts=allowed_hosts
@@ -50,8 +50,8 @@ def serve(
 @app.command()
 def token() -> None:
     """Print the token that the routes ask for."""
-    from search_service.home import Home
-    from search_service.settings import Settings
+    from rewardtune.search_service.home import Home
+    from rewardtune.search_service.settings import Settings
 
     settings = Settings()
     print(settings.token or Home.open(settings.home).token())
@@ -66,10 +66,10 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Compute the seven metrics as pycocoevalcap does, without Java."""
-    from trainer.metrics.pairs import read_pairs
+    from rewardtune.trainer.metrics.pairs import read_pairs
 
     references, candidates = read_pairs(pairs)
-    from trainer.metrics.text import score_texts
+    from rewardtune.trainer.metrics.text import score_texts
 
     scores = score_texts(references, candidates)
     for warning in scores.warnings:

@@ -5,11 +5,11 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from search_service.runners.table import column_name
-from trainer.data.tables import open_table
-from trainer.errors import InputError
-from trainer.limits import MAX_TABLE_ROWS
-from trainer.metrics.names import METRICS
+from rewardtune.search_service.runners.table import column_name
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.importing.tables import open_table
+from rewardtune.trainer.limits import MAX_TABLE_ROWS
+from rewardtune.trainer.metrics.names import METRICS
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option, Typer
 
-from api.cli.options import AsJson, Url, given
-from trainer.errors import InputError
-from trainer.files import atomic_path
+from rewardtune.api.cli.options import AsJson, Url, given
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.files import atomic_path
 
 if TYPE_CHECKING:
-    from search_service.execution.cluster import NodeSpec
-    from search_service.schemas.upkeep import Garbage
+    from rewardtune.search_service.cluster.membership import NodeSpec
+    from rewardtune.search_service.schemas.upkeep import Garbage
 
 app = Typer()
 cluster = Typer(no_args_is_help=True, help="Run a machine of a Ray cluster, until stopped.")
@@ -34,8 +34,8 @@ def gc(
     as_json: AsJson = False,
 ) -> None:
     """Remove logs, and checkpoints that are no search's answer. Every score and report stays."""
-    from api.connection import connect
-    from search_service.schemas.upkeep import GarbageRequest
+    from rewardtune.api.connection import connect
+    from rewardtune.search_service.schemas.upkeep import GarbageRequest
 
     with connect(url, trains=False) as client:
         garbage = client.garbage()
@@ -66,7 +66,7 @@ def backup(
     target: Annotated[Path, Argument(metavar="FILE.tar")], url: Url = None, as_json: AsJson = False
 ) -> None:
     """Copy the home folder into an archive. Work can go on meanwhile."""
-    from api.connection import connect
+    from rewardtune.api.connection import connect
 
     if target.exists():
         raise InputError(f"{target} exists. Name a new file, such as rewardtune.tar.")
@@ -84,7 +84,7 @@ def head(
     port: Annotated[int, Option(min=1, max=65535)] = 6379,
 ) -> None:
     """Run the head, which keeps track of the other machines and trains nothing."""
-    from search_service.execution.cluster import NodeSpec
+    from rewardtune.search_service.cluster.membership import NodeSpec
 
     _run_node(NodeSpec(cpus=0, host=host, port=port))
 
@@ -95,18 +95,18 @@ def join(
     cpus: Annotated[int | None, Option(min=1, help="The cores to offer; by default all.")] = None,
 ) -> None:
     """Offer this machine's cores and GPUs to a cluster."""
-    from search_service.execution.cluster import NodeSpec
-    from search_service.settings import Settings
+    from rewardtune.search_service.cluster.membership import NodeSpec
+    from rewardtune.search_service.settings import Settings
 
     settings = Settings(ray_address=address, **given(cpus=cpus))
     _run_node(NodeSpec(settings.cpus, head=settings.ray_address))
 
 
 def _run_node(spec: "NodeSpec") -> None:
-    from search_service.errors import WorkFailedError
-    from search_service.execution.cluster import TOKEN_VARIABLE, Cluster
-    from search_service.home import Home
-    from search_service.settings import Settings
+    from rewardtune.search_service.cluster.membership import TOKEN_VARIABLE, Cluster
+    from rewardtune.search_service.errors import WorkFailedError
+    from rewardtune.search_service.home import Home
+    from rewardtune.search_service.settings import Settings
 
     if not os.environ.get(TOKEN_VARIABLE):
         raise InputError(

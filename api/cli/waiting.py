@@ -6,12 +6,12 @@ import time
 from rich.console import Console
 from rich.text import Text
 
-from api.cli.display import show
-from api.cli.text import duration, weights_text
-from api.client import ApiError, Client, WorkT
-from api.connection import IN_PROCESS
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.searches import Activity, Search
+from rewardtune.api.cli.display import show
+from rewardtune.api.cli.text import duration, weights_text
+from rewardtune.api.client import ApiError, Client, WorkT
+from rewardtune.api.connection import IN_PROCESS
+from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.searches import Activity, Search
 
 SECONDS_BETWEEN_LOG_LINES = 10
 

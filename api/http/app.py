@@ -9,8 +9,8 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
-from api.dashboard.site import mount_pages
-from api.http import (
+from rewardtune.api.dashboard.site import mount_pages
+from rewardtune.api.http import (
     asset_routes,
     export_routes,
     label_routes,
@@ -21,17 +21,22 @@ from api.http import (
     trial_routes,
     upkeep_routes,
 )
-from api.http.bodies import BoundedBodies, refuse_wide_objects
-from api.http.fields import refuse_unknown_fields
-from api.http.guard import PREFIX, Guard
-from api.http.metrics import CountedRequests, Metrics
-from search_service.errors import ConflictError, NotFoundError, WorkFailedError, describe_invalid
-from search_service.service import Service
-from trainer.errors import InputError
-from trainer.reach import OutOfReachError, Reach
+from rewardtune.api.http.bodies import BoundedBodies, refuse_wide_objects
+from rewardtune.api.http.fields import refuse_unknown_fields
+from rewardtune.api.http.guard import PREFIX, Guard
+from rewardtune.api.http.metrics import CountedRequests, Metrics
+from rewardtune.search_service.errors import (
+    ConflictError,
+    NotFoundError,
+    WorkFailedError,
+    describe_invalid,
+)
+from rewardtune.search_service.service import Service
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.allowed_paths import AllowedPaths, PathNotAllowedError
 
 _STATUS_OF = {
-    OutOfReachError: 403,
+    PathNotAllowedError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     InputError: 422,
@@ -56,7 +61,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.service = service
     app.state.sessions = sessions = sign_in.Sessions(service.token, service.home.sessions)
     app.state.metrics = Metrics(service)
-    app.state.data_folders = Reach.inside(service.settings.data_folders)
+    app.state.data_folders = AllowedPaths.inside(service.settings.data_folders)
     # A request meets the last of these first.
     app.add_middleware(BoundedBodies)
     app.add_middleware(Guard, sessions=sessions, allowed_hosts=service.settings.allowed_hosts)

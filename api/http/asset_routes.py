@@ -5,16 +5,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from api.http.examples import BASES, DATASETS, body_like
-from api.http.parameters import CallersReach, Page, TheService
-from search_service.errors import ConflictError, NotFoundError
-from search_service.execution.work import Work
-from search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
-from search_service.schemas.requests import BaseRequest
-from search_service.schemas.searches import ACTIVE
-from trainer.data.provenance import read_left_out
-from trainer.errors import InputError
-from trainer.reach import Reach
+from rewardtune.api.http.examples import BASES, DATASETS, body_like
+from rewardtune.api.http.parameters import CallersReach, Page, TheService
+from rewardtune.search_service.errors import ConflictError, NotFoundError
+from rewardtune.search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
+from rewardtune.search_service.schemas.requests import BaseRequest
+from rewardtune.search_service.schemas.searches import ACTIVE
+from rewardtune.search_service.supervision.work import Work
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.importing.provenance import read_left_out
+from rewardtune.trainer.storage.allowed_paths import AllowedPaths
 
 router = APIRouter(tags=["datasets and bases"])
 THUMBNAIL_SIDE = 512
@@ -23,11 +23,11 @@ THUMBNAIL_SIDE = 512
 @router.post("/datasets", status_code=201)
 def add_dataset(
     service: TheService,
-    reach: CallersReach,
+    allowed: CallersReach,
     request: Annotated[DatasetRequest, body_like(DATASETS)],
 ) -> Dataset:
     """Recognises the layout, then imports in the background. A dry run is polled likewise."""
-    service.coordinator.add_dataset(request, reach)
+    service.coordinator.add_dataset(request, allowed)
     return get_dataset(service, request.name)
 
 
@@ -69,13 +69,15 @@ def get_image(
     service: TheService, name: str, study: str, view: Annotated[int, Query(ge=0)] = 0
 ) -> Response:
     """One of a study's X-rays, scaled down. It is read from where it was when imported."""
-    from trainer.data.images import thumbnail
+    from rewardtune.trainer.data.images import thumbnail
 
     with service.read() as reader:
         paths = reader.images(name, study)
-        reach = Reach(reader.asset(Dataset, name).data_folders)
+        allowed = AllowedPaths(reader.asset(Dataset, name).data_folders)
     try:
-        return Response(thumbnail(reach.admit(paths[view]), THUMBNAIL_SIDE), media_type="image/png")
+        return Response(
+            thumbnail(allowed.admit(paths[view]), THUMBNAIL_SIDE), media_type="image/png"
+        )
     except (IndexError, InputError):
         raise NotFoundError(
             f"View {view} of the study {study!r} is missing or unreadable."

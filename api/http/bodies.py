@@ -6,7 +6,12 @@ from fastapi import HTTPException, Request
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from trainer.limits import MAX_BODY_BYTES, MAX_JSON_FIELDS, MAX_JSON_VALUES, MAX_UPLOAD_BYTES
+from rewardtune.trainer.limits import (
+    MAX_BODY_BYTES,
+    MAX_JSON_FIELDS,
+    MAX_JSON_VALUES,
+    MAX_UPLOAD_BYTES,
+)
 
 
 class BoundedBodies:

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from api.http.parameters import TheService
-from search_service.comparison import compare
-from search_service.schemas.analysis import Comparison
-from search_service.schemas.searches import SearchExport
-from search_service.store import history
-from trainer.errors import InputError
+from rewardtune.api.http.parameters import TheService
+from rewardtune.search_service.schemas.analysis import Comparison
+from rewardtune.search_service.schemas.searches import SearchExport
+from rewardtune.search_service.store import history
+from rewardtune.search_service.views.comparison import compare
+from rewardtune.trainer.errors import InputError
 
 router = APIRouter(tags=["comparison and export"])
 Format = Annotated[Literal["json", "csv"], Query(alias="format")]

@@ -7,7 +7,7 @@ from fastapi import Request
 from fastapi.dependencies.models import Dependant
 from fastapi.params import Form
 
-from trainer.errors import InputError
+from rewardtune.trainer.errors import InputError
 
 _LONGEST_SHOWN = 40
 

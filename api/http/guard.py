@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from api.http.sign_in import SESSION_ROUTE, Sessions, bearer_of
+from rewardtune.api.http.sign_in import SESSION_ROUTE, Sessions, bearer_of
 
 PREFIX = "/api/v1"
 

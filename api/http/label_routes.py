@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from api.http.examples import body_like
-from search_service.schemas.requests import Body, ReportText
-from trainer.clinical import labeller
-from trainer.limits import MAX_SCORED_PAIRS
+from rewardtune.api.http.examples import body_like
+from rewardtune.search_service.schemas.requests import Body, ReportText
+from rewardtune.trainer.clinical import labeller
+from rewardtune.trainer.limits import MAX_SCORED_PAIRS
 
 router = APIRouter(tags=["service"])
 _EXAMPLES = {

@@ -11,10 +11,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.searches import Status
-from search_service.service import Service
-from search_service.store.census import take_census
+from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.searches import Status
+from rewardtune.search_service.service import Service
+from rewardtune.search_service.store.counts import count_work
 
 _STATUSES = get_args(Status)
 _TRIAL_STATES = ("queued", "running", "trained", "reused", "blended", "failed", "skipped")
@@ -41,14 +41,14 @@ class Metrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with self._service.read() as reader:
-            census = take_census(reader.db)
+            counts = count_work(reader.db)
             datasets = Counter[str](dataset.status for dataset in reader.assets(Dataset))
             bases = Counter[str](base.status for base in reader.assets(Base))
-        yield _counts("searches", "Searches.", "status", _STATUSES, census.searches)
+        yield _counts("searches", "Searches.", "status", _STATUSES, counts.searches)
         yield _counts("datasets", "Datasets.", "status", _STATUSES, datasets)
         yield _counts("bases", "Bases.", "status", _STATUSES, bases)
-        yield _counts("trials", "Trials of all searches.", "state", _TRIAL_STATES, census.trials)
-        yield _gauge("runner_seconds", "Runner time that searches paid.", census.seconds_paid)
+        yield _counts("trials", "Trials of all searches.", "state", _TRIAL_STATES, counts.trials)
+        yield _gauge("runner_seconds", "Runner time that searches paid.", counts.seconds_paid)
 
         resources = self._service.resources()
         yield _gauge("cpus", "Cores to train on.", resources.cpus)

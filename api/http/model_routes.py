@@ -10,18 +10,22 @@ from typing import IO, Annotated
 from fastapi import APIRouter, File, Form, Query, UploadFile
 from fastapi.responses import StreamingResponse
 
-from api.http.examples import body_like
-from api.http.parameters import Page, TheService
-from api.http.search_routes import launch_search
-from search_service.models.archive import exported_files, write_archive
-from search_service.models.finding import find_model
-from search_service.models.scores import evaluate_model, plan_scoring
-from search_service.models.writer import write_report
-from search_service.runners.own import list_trainers
-from search_service.schemas.models import GeneratedReport, ModelEvaluation, RegisteredRunner
-from search_service.schemas.requests import EvaluateRequest, ModelName, TrainRequest
-from search_service.schemas.searches import Search
-from trainer.errors import InputError
+from rewardtune.api.http.examples import body_like
+from rewardtune.api.http.parameters import Page, TheService
+from rewardtune.api.http.search_routes import launch_search
+from rewardtune.search_service.models.archive import exported_files, write_archive
+from rewardtune.search_service.models.finding import find_model
+from rewardtune.search_service.models.scores import evaluate_model, plan_scoring
+from rewardtune.search_service.models.writer import write_report
+from rewardtune.search_service.runners.own import list_trainers
+from rewardtune.search_service.schemas.models import (
+    GeneratedReport,
+    ModelEvaluation,
+    RegisteredRunner,
+)
+from rewardtune.search_service.schemas.requests import EvaluateRequest, ModelName, TrainRequest
+from rewardtune.search_service.schemas.searches import Search
+from rewardtune.trainer.errors import InputError
 
 router = APIRouter(tags=["models"])
 _CHUNK_BYTES = 2**20
@@ -84,7 +88,7 @@ def evaluate(
     responses={200: {"content": {"application/zip": {}}}},
 )
 def export_model(service: TheService, model: Annotated[ModelName, Query()]) -> StreamingResponse:
-    """A zip archive of a folder that `trainer.generator.Generator.load` reads."""
+    """A zip archive of a folder that `rewardtune.Generator.load` reads."""
     with service.read() as reader:
         files = exported_files(reader.db, reader.home, model)
     archive = tempfile.TemporaryFile()  # noqa: SIM115 (it outlives the route)

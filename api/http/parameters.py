@@ -6,9 +6,9 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Query, Request, Response
 from fastapi import Path as PathParameter
 
-from api.http.guard import is_from_owner
-from search_service.service import Service
-from trainer.reach import ANYWHERE, Reach
+from rewardtune.api.http.guard import is_from_owner
+from rewardtune.search_service.service import Service
+from rewardtune.trainer.storage.allowed_paths import ANYWHERE, AllowedPaths
 
 T = TypeVar("T")
 MAX_PAGE = 1000
@@ -21,9 +21,9 @@ async def _service(request: Request) -> Service:
     return service
 
 
-async def _reach(request: Request) -> Reach:
-    reach: Reach = request.app.state.data_folders
-    return ANYWHERE if is_from_owner(request.scope) else reach
+async def _reach(request: Request) -> AllowedPaths:
+    allowed: AllowedPaths = request.app.state.data_folders
+    return ANYWHERE if is_from_owner(request.scope) else allowed
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ async def _paging(
 
 
 TheService = Annotated[Service, Depends(_service)]
-CallersReach = Annotated[Reach, Depends(_reach)]
+CallersReach = Annotated[AllowedPaths, Depends(_reach)]
 """Every path that a request names, or that a file named by it names, goes through `admit`."""
 Page = Annotated[Paging, Depends(_paging)]
 TrialNumber = Annotated[int, PathParameter(ge=1, le=_LARGEST_NUMBER)]

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter
 
-from api.http.examples import BUDGETS, SEARCHES, body_like
-from api.http.parameters import ChangedAfter, Page, TheService
-from search_service.analysis import analyse
-from search_service.execution.work import Work
-from search_service.schemas.analysis import Analysis, Estimate
-from search_service.schemas.requests import Budget, SearchRequest
-from search_service.schemas.searches import Search, SearchRound
-from search_service.store import history, searches
+from rewardtune.api.http.examples import BUDGETS, SEARCHES, body_like
+from rewardtune.api.http.parameters import ChangedAfter, Page, TheService
+from rewardtune.search_service.schemas.analysis import Analysis, Estimate
+from rewardtune.search_service.schemas.requests import Budget, SearchRequest
+from rewardtune.search_service.schemas.searches import Search, SearchRound
+from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.supervision.work import Work
+from rewardtune.search_service.views.analysis import analyse
 
 router = APIRouter(prefix="/searches", tags=["searches"])
 SearchBody = Annotated[SearchRequest, body_like(SEARCHES)]

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import uvicorn
 
-from api.http.app import create_app
-from api.http.sign_in import LINK_MINUTES
-from api.owner_socket import listen_at
-from search_service.service import Service
-from search_service.settings import Settings
-from trainer.errors import InputError
-from trainer.files import atomic_path
+from rewardtune.api.http.app import create_app
+from rewardtune.api.http.sign_in import LINK_MINUTES
+from rewardtune.api.owner_socket import listen_at
+from rewardtune.search_service.service import Service
+from rewardtune.search_service.settings import Settings
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.files import atomic_path
 
 _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 _GRACE_SECONDS = 3

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Request
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from api.http.examples import PAIRS, body_like
-from api.http.parameters import TheService
-from search_service.schemas.assets import Resources, TextScores
-from search_service.schemas.requests import ScoreRequest
-from search_service.scoring import score_pairs
+from rewardtune.api.http.examples import PAIRS, body_like
+from rewardtune.api.http.parameters import TheService
+from rewardtune.search_service.models.text_scores import score_pairs
+from rewardtune.search_service.schemas.assets import Resources, TextScores
+from rewardtune.search_service.schemas.requests import ScoreRequest
 
 open_router = APIRouter(tags=["service"])
 router = APIRouter(tags=["service"])

@@ -12,7 +12,7 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request
 from starlette.datastructures import Headers
 
-from trainer.files import atomic_path, sync_folder
+from rewardtune.trainer.storage.files import atomic_path, sync_folder
 
 LINK_MINUTES = 15
 SESSION_ROUTE = "/session"

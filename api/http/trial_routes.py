@@ -5,11 +5,11 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Query
 
-from api.http.guard import PREFIX
-from api.http.parameters import ChangedAfter, Page, TheService, TrialNumber
-from search_service.schemas.assets import Report
-from search_service.schemas.searches import Trial, TrialDetail
-from search_service.store import history, searches
+from rewardtune.api.http.guard import PREFIX
+from rewardtune.api.http.parameters import ChangedAfter, Page, TheService, TrialNumber
+from rewardtune.search_service.schemas.assets import Report
+from rewardtune.search_service.schemas.searches import Trial, TrialDetail
+from rewardtune.search_service.store import history, searches
 
 router = APIRouter(prefix="/searches/{search_id}/trials", tags=["trials"])
 Sort = Annotated[

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from api.http.parameters import TheService
-from search_service.schemas.upkeep import Garbage, GarbageRequest
+from rewardtune.api.http.parameters import TheService
+from rewardtune.search_service.schemas.upkeep import Garbage, GarbageRequest
 
 router = APIRouter(tags=["upkeep"])
 _TAR = "application/x-tar"

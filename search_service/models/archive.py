@@ -1,4 +1,4 @@
-"""A model as a zip archive of the folder that `trainer.generator.Generator.load` reads."""
+"""A model as a zip archive of the folder that `rewardtune.Generator.load` reads."""
 
 import zipfile
 from dataclasses import asdict
@@ -7,16 +7,16 @@ from typing import IO
 
 from sqlalchemy import Connection
 
-from search_service.home import Home
-from search_service.models.finding import caveats, find_model, scored_by
-from search_service.schemas.assets import Dataset
-from search_service.store import assets, memo
-from trainer.results import Split
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.models.finding import caveats, find_model, scored_by
+from rewardtune.search_service.schemas.assets import Dataset
+from rewardtune.search_service.store import assets, memo
+from rewardtune.trainer.results import Split
 
 
 def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | bytes]:
     """No report goes in. Even the constant report is some patient's, so only its scores do."""
-    from trainer.exported import export_files
+    from rewardtune.trainer.generation.exported import export_files
 
     model = find_model(db, home, name)
     evaluator = scored_by(db, home, model)

@@ -5,15 +5,15 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from search_service.errors import ConflictError, NotFoundError
-from search_service.home import Home
-from search_service.runners.evaluator import Evaluator
-from search_service.runners.registry import evaluator_of
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.models import Model
-from search_service.schemas.searches import Search, Trial
-from search_service.store import assets, history, memo, searches
-from trainer.settings import PRESETS, Preset
+from rewardtune.search_service.errors import ConflictError, NotFoundError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.runners.registry import evaluator_of
+from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.models import Model
+from rewardtune.search_service.schemas.searches import Search, Trial
+from rewardtune.search_service.store import assets, history, memo, searches
+from rewardtune.trainer.settings import PRESETS, Preset
 
 
 def find_model(db: Connection, home: Home, name: str) -> Model:

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from search_service.home import Home
-from search_service.models.finding import caveats, evaluator_for, find_model
-from search_service.runners.evaluator import Evaluator
-from search_service.schemas.assets import Dataset
-from search_service.schemas.models import Interval, Model, ModelEvaluation, Yardstick
-from search_service.schemas.requests import EvaluateRequest
-from search_service.store import assets, memo
-from trainer.results import Evaluation, Split
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.models.finding import caveats, evaluator_for, find_model
+from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.schemas.assets import Dataset
+from rewardtune.search_service.schemas.models import Interval, Model, ModelEvaluation, Yardstick
+from rewardtune.search_service.schemas.requests import EvaluateRequest
+from rewardtune.search_service.store import assets, memo
+from rewardtune.trainer.results import Evaluation, Split
 
 if TYPE_CHECKING:
-    from trainer.bootstrap import Resampled
+    from rewardtune.trainer.evaluation.bootstrap import Resampled
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def plan_scoring(db: Connection, home: Home, request: EvaluateRequest) -> Scorin
 
 def evaluate_model(scoring: Scoring) -> ModelEvaluation:
     """For a side process, since it loads numba, and torch unless the reports are stored."""
-    from trainer.bootstrap import Resampled
+    from rewardtune.trainer.evaluation.bootstrap import Resampled
 
     model, split, evaluator = scoring.model, scoring.split, scoring.evaluator
     evaluation = scoring.known

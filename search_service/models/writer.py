@@ -5,14 +5,14 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from search_service.home import Home
-from search_service.models.finding import caveats
-from search_service.schemas.models import GeneratedReport, Model
-from search_service.warm_process import WarmProcess
-from trainer.settings import Decoding
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.models.finding import caveats
+from rewardtune.search_service.processes.warm_process import WarmProcess
+from rewardtune.search_service.schemas.models import GeneratedReport, Model
+from rewardtune.trainer.settings import Decoding
 
 if TYPE_CHECKING:
-    from trainer.generator import Generator
+    from rewardtune.trainer.generation.generator import Generator
 
 NOT_FOR_DIAGNOSIS = "Written by research software. Not for diagnosis or any clinical use."
 
@@ -32,6 +32,6 @@ def _write(dataset: Path, model: Path, decoding: Decoding, views: Sequence[Path]
 
 @lru_cache(maxsize=2)
 def _generator(dataset: Path, model: Path, decoding: Decoding) -> "Generator":
-    from trainer.generator import Generator
+    from rewardtune.trainer.generation.generator import Generator
 
     return Generator.of(dataset, model, decoding)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
-from search_service.strategies.space import Identity, Weights
-from trainer.errors import InputError, TrainingError
-from trainer.files import fingerprint
-from trainer.results import Evaluation, TrainingSummary
+from rewardtune.search_service.strategies.space import Identity, Weights
+from rewardtune.trainer.errors import InputError, TrainingError
+from rewardtune.trainer.results import Evaluation, TrainingSummary
+from rewardtune.trainer.storage.files import fingerprint
 
 SCORE = {"score": 1.0}
 """The objective of a search that names none."""

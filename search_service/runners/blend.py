@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from search_service.runners.base import Measurement, Outcome, Runner, Task
-from search_service.runners.evaluator import Evaluator
-from search_service.runners.scst import TrainingRecord
-from search_service.schemas.versions import BLEND_VERSION
-from search_service.strategies.space import Weights
-from trainer.results import Split
+from rewardtune.search_service.runners.base import Measurement, Outcome, Runner, Task
+from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.runners.scst import TrainingRecord
+from rewardtune.search_service.schemas.versions import BLEND_VERSION
+from rewardtune.search_service.strategies.space import Weights
+from rewardtune.trainer.results import Split
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class BlendRunner(Runner):
         return {name: share / sum(shares.values()) for name, share in shares.items()}
 
     def run(self, tasks: Sequence[Task]) -> list[Outcome]:
-        from trainer.blend import evaluate_blends
+        from rewardtune.trainer.training.blend import evaluate_blends
 
         self.evaluator.versions.require_installed()
         began = time.perf_counter()
@@ -50,7 +50,7 @@ class BlendRunner(Runner):
 
     def measure_as_model(self, task: Task, split: Split) -> Measurement:
         """Save a blend, and evaluate it in full."""
-        from trainer.blend import save_blend
+        from rewardtune.trainer.training.blend import save_blend
 
         mix = list(self.mix(task.weights).values())
         save_blend(self._folders, mix, self.evaluator.home.model(task.key))

@@ -5,12 +5,12 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from search_service.home import Home
-from search_service.runners.base import Measurement
-from search_service.schemas.versions import Versions
-from trainer.files import fingerprint, write_json
-from trainer.results import Split, WrittenReport
-from trainer.settings import Decoding
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.base import Measurement
+from rewardtune.search_service.schemas.versions import Versions
+from rewardtune.trainer.results import Split, WrittenReport
+from rewardtune.trainer.settings import Decoding
+from rewardtune.trainer.storage.files import fingerprint, write_json
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Evaluator:
         )
 
     def measure(self, model: str, split: Split) -> Measurement:
-        from trainer.evaluation import evaluate
+        from rewardtune.trainer.evaluation.measuring import evaluate
 
         self.versions.require_installed()
         began = time.perf_counter()
@@ -46,8 +46,8 @@ class Evaluator:
         return fingerprint(["constant report", self.dataset_id])
 
     def measure_constant_report(self, text: str, split: Split) -> Measurement:
-        from trainer.data.dataset import load_dataset
-        from trainer.evaluation import measure_with_image_gain
+        from rewardtune.trainer.data.dataset import load_dataset
+        from rewardtune.trainer.evaluation.measuring import measure_with_image_gain
 
         self.versions.require_installed()
         began, dataset = time.perf_counter(), load_dataset(self.dataset)

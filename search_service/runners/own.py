@@ -16,19 +16,19 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
-from search_service.errors import NotFoundError, WorkFailedError, describe_invalid
-from search_service.home import Home
-from search_service.keeper import Quarters, kept_process
-from search_service.runners.base import SCORE, Measurement, Outcome, Runner, Task
-from search_service.runners.own_identity import change_since, source_of
-from search_service.runners.own_result import OwnResult
-from search_service.schemas.models import RegisteredRunner
-from search_service.schemas.requests import MAX_REWARDS, Metric
-from search_service.schemas.searches import OwnTrainer
-from search_service.settings import Settings
-from trainer.errors import InputError, TrainingError
-from trainer.files import write_json
-from trainer.metrics.names import METRICS
+from rewardtune.search_service.errors import NotFoundError, WorkFailedError, describe_invalid
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.processes.keeper import Quarters, kept_process
+from rewardtune.search_service.runners.base import SCORE, Measurement, Outcome, Runner, Task
+from rewardtune.search_service.runners.own_identity import change_since, source_of
+from rewardtune.search_service.runners.own_result import OwnResult
+from rewardtune.search_service.schemas.models import RegisteredRunner
+from rewardtune.search_service.schemas.requests import MAX_REWARDS, Metric
+from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.settings import Settings
+from rewardtune.trainer.errors import InputError, TrainingError
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.storage.files import write_json
 
 RESULT_FILE = "rewardtune-result.json"
 # For the trainer's exit handlers, such as an experiment tracker's last upload.

@@ -10,9 +10,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from search_service.schemas.searches import OwnTrainer
-from trainer.errors import InputError
-from trainer.files import fingerprint
+from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.files import fingerprint
 
 
 def source_of(target: str) -> tuple[str, str]:

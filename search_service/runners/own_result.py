@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from trainer.errors import TrainingError
-from trainer.metrics.names import METRICS
+from rewardtune.trainer.errors import TrainingError
+from rewardtune.trainer.metrics.names import METRICS
 
 
 class OwnResult(BaseModel):

@@ -1,16 +1,16 @@
 """The runners that a plan calls for."""
 
-from search_service.errors import ConflictError
-from search_service.home import Home
-from search_service.runners.base import Runner
-from search_service.runners.blend import BlendRunner
-from search_service.runners.evaluator import Evaluator
-from search_service.runners.own import OwnRunner, describe_trainer
-from search_service.runners.own_identity import change_since
-from search_service.runners.scst import ScstRunner
-from search_service.runners.table import TableRunner
-from search_service.schemas.searches import Plan, Training
-from search_service.strategies.stages import expert_weights, space_of
+from rewardtune.search_service.errors import ConflictError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.base import Runner
+from rewardtune.search_service.runners.blend import BlendRunner
+from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.runners.own import OwnRunner, describe_trainer
+from rewardtune.search_service.runners.own_identity import change_since
+from rewardtune.search_service.runners.scst import ScstRunner
+from rewardtune.search_service.runners.table import TableRunner
+from rewardtune.search_service.schemas.searches import Plan, Training
+from rewardtune.search_service.strategies.stages import expert_weights, space_of
 
 
 def evaluator_of(home: Home, training: Training) -> Evaluator:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from search_service.attempts import Record
-from search_service.progress import ProgressWriter
-from search_service.runners.base import Outcome, Runner, Task
-from search_service.runners.evaluator import Evaluator
-from search_service.strategies.space import Identity
-from trainer.files import fingerprint
-from trainer.results import OnProgress, Progress, TrainingSummary
-from trainer.rewards.registry import extras_weighed
-from trainer.settings import TRAINING_VERSION, Recipe
+from rewardtune.search_service.runners.base import Outcome, Runner, Task
+from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.strategies.space import Identity
+from rewardtune.search_service.tracking.attempts import Record
+from rewardtune.search_service.tracking.progress import ProgressWriter
+from rewardtune.trainer.results import OnProgress, Progress, TrainingSummary
+from rewardtune.trainer.rewards.registry import extras_weighed
+from rewardtune.trainer.settings import TRAINING_VERSION, Recipe
+from rewardtune.trainer.storage.files import fingerprint
 
 TrainingRecord = Record[TrainingSummary]
 _DIFFERS = "differs-from-first-training"
@@ -63,7 +63,7 @@ class ScstRunner(Runner):
         return Outcome(record.seconds, self.evaluator.measure(task.key, "val"), record.summary)
 
     def _train(self, task: Task, on_progress: OnProgress) -> TrainingSummary:
-        from trainer.scst import train_trial
+        from rewardtune.trainer.training.scst import train_trial
 
         home = self.evaluator.home
         return train_trial(

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from search_service.home import Home
-from search_service.runners.base import Measurement, Outcome, Runner, Task
-from search_service.strategies.space import Identity, Space, Weights, whole_if_possible
-from trainer.errors import InputError
-from trainer.files import fingerprint, write_json
-from trainer.metrics.names import METRICS
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.base import Measurement, Outcome, Runner, Task
+from rewardtune.search_service.strategies.space import Identity, Space, Weights, whole_if_possible
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.storage.files import fingerprint, write_json
 
 _KNOWN_COLUMNS = {name.replace("_", ""): name for name in (*METRICS, "score")}
 MAX_WEIGHT_COLUMNS = 16

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from search_service.schemas.searches import Document, NamedWeights, Plan, Status, Verdict
+from rewardtune.search_service.schemas.searches import Document, NamedWeights, Plan, Status, Verdict
 
 GridState = Literal["whole", "with failures", "cut short", "under way", "not run", "no grid"]
 

@@ -6,11 +6,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from search_service.schemas.requests import Body, Name, Overrides, PresetName
-from search_service.schemas.searches import Activity, Document, Status
-from trainer.data.report import ImportReport, Reason
-from trainer.results import BaseSummary, ConstantReport, Evaluation, Split
-from trainer.settings import DataSettings, PretrainSettings
+from rewardtune.search_service.schemas.requests import Body, Name, Overrides, PresetName
+from rewardtune.search_service.schemas.searches import Activity, Document, Status
+from rewardtune.trainer.importing.report import ImportReport, Reason
+from rewardtune.trainer.results import BaseSummary, ConstantReport, Evaluation, Split
+from rewardtune.trainer.settings import DataSettings, PretrainSettings
 
 
 class DatasetRequest(Body):

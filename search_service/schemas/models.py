@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from search_service.schemas.searches import Document, NamedWeights
-from trainer.results import Evaluation, Split
-from trainer.settings import Decoding, Recipe
+from rewardtune.search_service.schemas.searches import Document, NamedWeights
+from rewardtune.trainer.results import Evaluation, Split
+from rewardtune.trainer.settings import Decoding, Recipe
 
 
 class Model(Document):

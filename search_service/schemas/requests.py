@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 
-from trainer.errors import InputError
-from trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
-from trainer.metrics.names import OBJECTIVES
-from trainer.results import Split
-from trainer.rewards.registry import REWARDS
-from trainer.settings import Architecture
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
+from rewardtune.trainer.metrics.names import OBJECTIVES
+from rewardtune.trainer.results import Split
+from rewardtune.trainer.rewards.registry import REWARDS
+from rewardtune.trainer.settings import Architecture
 
 MAX_WEIGHT = 100
 MAX_REWARDS = 16

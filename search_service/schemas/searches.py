@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from search_service.schemas.requests import Budget, StrategyName
-from search_service.schemas.versions import Versions
-from trainer.results import ConstantReport, Evaluation, TrainingSummary
-from trainer.settings import Decoding, Recipe
+from rewardtune.search_service.schemas.requests import Budget, StrategyName
+from rewardtune.search_service.schemas.versions import Versions
+from rewardtune.trainer.results import ConstantReport, Evaluation, TrainingSummary
+from rewardtune.trainer.settings import Decoding, Recipe
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled"]
 TrialStatus = Literal["queued", "running", "finished", "failed", "skipped"]

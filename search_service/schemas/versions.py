@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-from search_service.errors import ConflictError
-from trainer.clinical.rules import rules_id
-from trainer.metrics.names import EVALUATION_VERSION
-from trainer.settings import TRAINING_VERSION
+from rewardtune.search_service.errors import ConflictError
+from rewardtune.trainer.clinical.rules import rules_id
+from rewardtune.trainer.metrics.names import EVALUATION_VERSION
+from rewardtune.trainer.settings import TRAINING_VERSION
 
 # Part of a blend's memo key: raise it whenever the same weights would give another mix.
 BLEND_VERSION = 1

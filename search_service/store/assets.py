@@ -4,9 +4,9 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, delete, insert, select
 
-from search_service.errors import ConflictError, NotFoundError
-from search_service.schemas.assets import Asset, Dataset
-from search_service.store.tables import assets
+from rewardtune.search_service.errors import ConflictError, NotFoundError
+from rewardtune.search_service.schemas.assets import Asset, Dataset
+from rewardtune.search_service.store.tables import assets
 
 AssetT = TypeVar("AssetT", bound=Asset)
 

@@ -11,8 +11,8 @@ from filelock import FileLock
 from sqlalchemy import Connection, QueuePool, create_engine, inspect
 from sqlalchemy.exc import DatabaseError, OperationalError
 
-from search_service.errors import ConflictError, DiskFullError
-from trainer.files import atomic_path
+from rewardtune.search_service.errors import ConflictError, DiskFullError
+from rewardtune.trainer.storage.files import atomic_path
 
 # Known here, so that opening a current database does not cost an import of Alembic.
 SCHEMA_REVISION = "0002"

@@ -6,11 +6,17 @@ from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
 
-from search_service.errors import NotFoundError
-from search_service.schemas.analysis import Tally
-from search_service.schemas.searches import SearchRound, Source, Stage, Trial, TrialStatus
-from search_service.store.tables import rounds, search_trials
-from trainer.errors import InputError
+from rewardtune.search_service.errors import NotFoundError
+from rewardtune.search_service.schemas.analysis import Tally
+from rewardtune.search_service.schemas.searches import (
+    SearchRound,
+    Source,
+    Stage,
+    Trial,
+    TrialStatus,
+)
+from rewardtune.search_service.store.tables import rounds, search_trials
+from rewardtune.trainer.errors import InputError
 
 # What SQLite's JSON paths can spell.
 _JSON_KEY = re.compile(r'[^"\\\x00-\x1f]+')

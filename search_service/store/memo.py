@@ -8,10 +8,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, Select, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from search_service.runners.base import Measurement, Outcome, Runner, Task
-from search_service.store.tables import evaluations, trials
-from search_service.strategies.space import Weights
-from trainer.results import Evaluation, Split, TrainingSummary
+from rewardtune.search_service.runners.base import Measurement, Outcome, Runner, Task
+from rewardtune.search_service.store.tables import evaluations, trials
+from rewardtune.search_service.strategies.space import Weights
+from rewardtune.trainer.results import Evaluation, Split, TrainingSummary
 
 _TRAINING_SUMMARY = TypeAdapter(TrainingSummary)
 

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, select
 
-from search_service.schemas.searches import OwnTrainer
-from search_service.store.tables import searches
+from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.store.tables import searches
 
 
 def own_trainers(db: Connection) -> list[OwnTrainer]:

@@ -9,12 +9,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Float, Row, bindparam, case, func, insert, select, update
 
-from search_service.errors import NotFoundError
-from search_service.schemas.searches import ACTIVE, Plan, Result, Search, Status
-from search_service.store import memo
-from search_service.store.tables import search_trials, searches
-from search_service.strategies.base import Observation
-from trainer.files import fingerprint
+from rewardtune.search_service.errors import NotFoundError
+from rewardtune.search_service.schemas.searches import ACTIVE, Plan, Result, Search, Status
+from rewardtune.search_service.store import memo
+from rewardtune.search_service.store.tables import search_trials, searches
+from rewardtune.search_service.strategies.base import Observation
+from rewardtune.trainer.storage.files import fingerprint
 
 _SHOWN = [column for column in searches.c if column.name not in ("earlier", "landscape")]
 _LATEST_REVISION = select(func.coalesce(func.max(searches.c.revision), 0))

@@ -6,8 +6,8 @@ import uuid
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from search_service.errors import ConflictError
-from search_service.store.database import SECONDS_TO_WAIT_FOR_A_WRITER, Database
+from rewardtune.search_service.errors import ConflictError
+from rewardtune.search_service.store.database import SECONDS_TO_WAIT_FOR_A_WRITER, Database
 
 _TRIES = 20
 

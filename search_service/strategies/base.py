@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from search_service.strategies.space import Space, Weights
+from rewardtune.search_service.strategies.space import Space, Weights
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The local-optimal weight search of Xu et al. (Algorithm 1), as their Table IV runs it."""
 
-from search_service.strategies.base import Decision, Round, Rounds, Strategy, best_of
-from search_service.strategies.space import Weights
+from rewardtune.search_service.strategies.base import Decision, Round, Rounds, Strategy, best_of
+from rewardtune.search_service.strategies.space import Weights
 
 
 class Greedy(Strategy):

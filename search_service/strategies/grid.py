@@ -2,7 +2,7 @@
 
 import itertools
 
-from search_service.strategies.base import Round, Rounds, Strategy
+from rewardtune.search_service.strategies.base import Round, Rounds, Strategy
 
 # Large enough to keep a cluster busy, and small enough that no grid is ever held whole.
 ROUND_SIZE = 1024

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from search_service.strategies.base import Observation, Round, Rounds, Strategy
-from search_service.strategies.candidates import Array, Candidates
-from search_service.strategies.space import Identity, Weights
+from rewardtune.search_service.strategies.base import Observation, Round, Rounds, Strategy
+from rewardtune.search_service.strategies.candidates import Array, Candidates
+from rewardtune.search_service.strategies.space import Identity, Weights
 
 if TYPE_CHECKING:
-    from search_service.strategies.surrogate import Coordinates, Surrogate
+    from rewardtune.search_service.strategies.surrogate import Coordinates, Surrogate
 
 # An exploring trial is worth its posterior mean plus this many standard deviations.
 OPTIMISM = 2.25
@@ -120,7 +120,7 @@ class Guided(Strategy):
 
     def _fit(self, evidence: Sequence[Observation]) -> "Surrogate":
         # scikit-learn takes a second to import, which the server should not pay on start-up.
-        from search_service.strategies.surrogate import Surrogate
+        from rewardtune.search_service.strategies.surrogate import Surrogate
 
         # Failed and collapsed trials count as the worst sound one, which steers the search away.
         sound = [None if o.collapsed else o.score for o in evidence]
@@ -162,6 +162,6 @@ class Guided(Strategy):
 
     @cached_property
     def _coordinates(self) -> "Coordinates":
-        from search_service.strategies.surrogate import Coordinates
+        from rewardtune.search_service.strategies.surrogate import Coordinates
 
         return Coordinates(self._candidates, self._points(self.earlier), self.seed)

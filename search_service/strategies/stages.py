@@ -3,12 +3,12 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
-from search_service.schemas.requests import MAX_SEED
-from search_service.schemas.searches import Plan, Stage, Verdict
-from search_service.strategies.base import Decision, Observation, Strategy, best_of
-from search_service.strategies.space import Identity, Space, Weights
-from search_service.strategies.verdict import judge, same_weights
-from trainer.metrics.names import METRICS
+from rewardtune.search_service.schemas.requests import MAX_SEED
+from rewardtune.search_service.schemas.searches import Plan, Stage, Verdict
+from rewardtune.search_service.strategies.base import Decision, Observation, Strategy, best_of
+from rewardtune.search_service.strategies.space import Identity, Space, Weights
+from rewardtune.search_service.strategies.verdict import judge, same_weights
+from rewardtune.trainer.metrics.names import METRICS
 
 FINALISTS = 3
 # Above every seed that a search may have, and the same for all, so that the memo shares them.
@@ -51,7 +51,9 @@ def space_of(plan: Plan) -> Space:
 
 
 def strategy_of(plan: Plan, earlier: Sequence[Observation] = ()) -> Strategy:
-    from search_service.strategies.registry import STRATEGIES  # with numpy, which readers spare
+    from rewardtune.search_service.strategies.registry import (
+        STRATEGIES,  # with numpy, which readers spare
+    )
 
     return STRATEGIES[plan.strategy](space_of(plan), plan.seed, earlier)
 

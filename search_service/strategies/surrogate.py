@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Hyperparameter, Kernel
 
-from search_service.strategies.candidates import Array, Candidates
+from rewardtune.search_service.strategies.candidates import Array, Candidates
 
 # Prior medians, as parts of the variance of the scores seen, so that no scale is assumed. Twenty
 # trials cannot settle five variances, so the data move them by about a factor of e, not freely.

@@ -4,9 +4,9 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from search_service.schemas.searches import Verdict
-from search_service.strategies.base import Observation
-from search_service.strategies.space import Weights
+from rewardtune.search_service.schemas.searches import Verdict
+from rewardtune.search_service.strategies.base import Observation
+from rewardtune.search_service.strategies.space import Weights
 
 CONFIDENCE = 0.95
 

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
+from rewardtune.trainer.clinical.concepts import OBSERVATIONS
+from rewardtune.trainer.metrics.names import METRICS
 from tests.support.server import run
-from trainer.clinical.concepts import OBSERVATIONS
-from trainer.metrics.names import METRICS
 
 REPORTS = ["Mild cardiomegaly. No effusion.", "opacity may reflect atelectasis .", "Sin hallazgos."]
 LABELS = [

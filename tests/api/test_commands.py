@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from api.client import ApiError, Client
-from search_service.schemas.requests import ScoreRequest, SearchRequest
+from rewardtune.api.client import ApiError, Client
+from rewardtune.search_service.schemas.requests import ScoreRequest, SearchRequest
 from tests.support.server import COMMAND, PATIENCE, environment, run
 from tests.support.tables import peaked_table, spelled, write_csv
 
@@ -144,8 +144,8 @@ def test_neither_the_server_nor_help_loads_torch_or_numba():
         script = f"import sys, {module}; print(*sys.modules)"
         return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
-    assert not loaded_by("api.cli.main") & {"torch", "numba", "pydantic", "sqlalchemy"}
-    assert not loaded_by("api.http.server") & {"torch", "numba", "ray", "numpy"}
+    assert not loaded_by("rewardtune.api.cli.main") & {"torch", "numba", "pydantic", "sqlalchemy"}
+    assert not loaded_by("rewardtune.api.http.server") & {"torch", "numba", "ray", "numpy"}
 
 
 def test_a_path_without_bash_is_named_at_once(tmp_path, monkeypatch):

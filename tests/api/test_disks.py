@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from search_service.home import Home
-from search_service.store.database import Database
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.store.database import Database
 from tests.support.namespaces import host
 from tests.support.releases import Release, unpack
 from tests.support.server import run

@@ -12,7 +12,7 @@ from tests.support.namespaces import host
 from tests.support.server import Server, environment, run
 
 # A command that owns the home folder until its input ends.
-OWNING = "from api.connection import connect\nwith connect(): print(flush=True); input()"
+OWNING = "from rewardtune.api.connection import connect\nwith connect(): print(flush=True); input()"
 ON_THE_LOGIN_NODE = ["unshare", "--uts", "sh", "-c", 'hostname login && exec "$@"', "sh"]
 
 

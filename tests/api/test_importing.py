@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from api.cli.asset_commands import app
+from rewardtune.api.cli.asset_commands import app
 from tests.trainer.data import made_up
 
 MANUAL = (Path(__file__).parents[2] / "docs/data.md").read_text()

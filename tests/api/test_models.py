@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.generation.generator import Generator
+from rewardtune.trainer.metrics.names import METRICS
 from tests.support.server import run
-from trainer.errors import InputError
-from trainer.generator import Generator
-from trainer.metrics.names import METRICS
 
 WEIGHTS = ("--weights", "bleu4=2,cider=4,meteor=0", "--set", "steps=5")
 

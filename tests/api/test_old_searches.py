@@ -19,10 +19,10 @@ GRID = {
 }
 # As `sitecustomize`, each reaches every process of a command or server.
 LATER_CODE = {
-    "training": "import trainer.settings as m; m.TRAINING_VERSION += 1",
-    "labeller": "import trainer.clinical.rules as m; m._CODE_VERSION += 1",
-    "blend": "import search_service.schemas.versions as m; m.BLEND_VERSION += 1",
-    "evaluation": "import trainer.metrics.names as m; m.EVALUATION_VERSION += 1",
+    "training": "import rewardtune.trainer.settings as m; m.TRAINING_VERSION += 1",
+    "labeller": "import rewardtune.trainer.clinical.rules as m; m._CODE_VERSION += 1",
+    "blend": "import rewardtune.search_service.schemas.versions as m; m.BLEND_VERSION += 1",
+    "evaluation": "import rewardtune.trainer.metrics.names as m; m.EVALUATION_VERSION += 1",
 }
 
 

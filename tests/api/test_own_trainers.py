@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from rewardtune.trainer.metrics.names import METRICS
 from tests.support.own_trainers import server_with_runners
 from tests.support.server import run
-from trainer.metrics.names import METRICS
 
 HILL = {"runner": "hill", "max_weight": 2}
 

@@ -5,12 +5,12 @@ import re
 import httpx
 import pytest
 
-from api.http import examples
-from search_service.home import Home
-from search_service.schemas.requests import PresetName, StrategyName
-from search_service.strategies.registry import STRATEGIES
+from rewardtune.api.http import examples
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.schemas.requests import PresetName, StrategyName
+from rewardtune.search_service.strategies.registry import STRATEGIES
+from rewardtune.trainer.settings import PRESETS
 from tests.support.tables import peaked_table
-from trainer.settings import PRESETS
 
 BASE, TABLE = {"base": "phantoms"}, peaked_table()
 BAD_SEARCHES = [

@@ -1,7 +1,7 @@
 import pytest
 
-from api.cli.table_file import read_table
-from trainer.errors import InputError
+from rewardtune.api.cli.table_file import read_table
+from rewardtune.trainer.errors import InputError
 
 EXPECTED = [{"bleu4": 1, "rouge_l": 1, "score": 2.031}, {"bleu4": 2, "rouge_l": 1, "score": 1.9}]
 SAVED = {

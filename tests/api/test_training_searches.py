@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from rewardtune.trainer.metrics.names import METRICS
 from tests.support.server import until
-from trainer.metrics.names import METRICS
 
 SMALL = {"base": "phantoms", "metrics": ["bleu4", "cider"], "max_weight": 2, "recipe": {"steps": 3}}
 

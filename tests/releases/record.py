@@ -18,10 +18,10 @@ import sys
 import tarfile
 from pathlib import Path
 
+from rewardtune.trainer.importing.synthetic import draw_phantoms
 from tests.support.own_trainers import HILL
 from tests.support.server import Server, run, until
 from tests.support.tables import peaked_table
-from trainer.data.synthetic import draw_phantoms
 
 LAB = Path("/srv/lab")
 HOME = LAB / "home"

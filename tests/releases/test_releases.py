@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from api.connection import connect
+from rewardtune.api.connection import connect
+from rewardtune.trainer.generation.generator import Generator
 from tests.support.releases import VERSIONS, Release, unpack
-from trainer.generator import Generator
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 import pytest
 
-from search_service import attempts
-from search_service.attempts import Record
-from trainer.results import Progress
+from rewardtune.search_service.tracking import attempts
+from rewardtune.search_service.tracking.attempts import Record
+from rewardtune.trainer.results import Progress
 
 
 def test_a_record_counts_the_time_of_attempts_that_died(tmp_path, monkeypatch):

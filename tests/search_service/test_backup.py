@@ -9,10 +9,10 @@ from contextlib import closing
 
 import pytest
 
-from search_service.backup import archive
-from search_service.home import Home
-from search_service.store.database import Database
-from trainer.files import atomic_path
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.upkeep.backup import archive
+from rewardtune.trainer.storage.files import atomic_path
 
 
 @pytest.fixture

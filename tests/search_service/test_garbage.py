@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from search_service.garbage import collect_garbage, find_garbage
-from search_service.home import Home
-from search_service.schemas.assets import Dataset
-from search_service.store import assets, searches
-from search_service.store.database import Database
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.schemas.assets import Dataset
+from rewardtune.search_service.store import assets, searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.upkeep.garbage import collect_garbage, find_garbage
 from tests.support.releases import Release
 
 

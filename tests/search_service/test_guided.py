@@ -6,11 +6,11 @@ import pytest
 
 from benchmarks.driver import drive, strategy_search
 from benchmarks.objectives import FAMILIES, METRICS, SPACE, Objective
-from search_service.strategies.base import Observation
-from search_service.strategies.greedy import Greedy
-from search_service.strategies.guided import Guided
-from search_service.strategies.space import Space
-from search_service.strategies.surrogate import ResponseKernel
+from rewardtune.search_service.strategies.base import Observation
+from rewardtune.search_service.strategies.greedy import Greedy
+from rewardtune.search_service.strategies.guided import Guided
+from rewardtune.search_service.strategies.space import Space
+from rewardtune.search_service.strategies.surrogate import ResponseKernel
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -186,5 +186,6 @@ def test_the_kernel_agrees_with_its_gradient_and_diagonal():
 
 
 def test_importing_the_strategy_leaves_scikit_learn_alone():
-    code = "import sys, search_service.strategies.guided; sys.exit('sklearn' in sys.modules)"
+    module = "rewardtune.search_service.strategies.guided"
+    code = f"import sys, {module}; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

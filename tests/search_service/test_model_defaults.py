@@ -2,15 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 
-from search_service.planning import plan_base, plan_search
-from search_service.schemas.assets import Base, Dataset
-from search_service.schemas.requests import BaseRequest, SearchRequest
-from search_service.settings import Settings
-from search_service.store import assets
-from search_service.store.database import Database
-from trainer.errors import InputError
-from trainer.results import BaseSummary
-from trainer.settings import ARCHITECTURES, PRESETS
+from rewardtune.search_service.planning.plans import plan_base, plan_search
+from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.requests import BaseRequest, SearchRequest
+from rewardtune.search_service.settings import Settings
+from rewardtune.search_service.store import assets
+from rewardtune.search_service.store.database import Database
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.results import BaseSummary
+from rewardtune.trainer.settings import ARCHITECTURES, PRESETS
 
 PAPER = PRESETS["paper"]
 

@@ -16,8 +16,8 @@ home = pytest.fixture(home_beside_trainers)
 
 WORKER = """
 import pathlib, signal, sys
-from search_service.home import Home
-from search_service.runners.own import OwnRunner, describe_trainer
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.own import OwnRunner, describe_trainer
 
 signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # as Ray's workers do
 home = Home(pathlib.Path(sys.argv[1]))

@@ -4,17 +4,17 @@ import shutil
 
 import pytest
 
-from search_service.errors import WorkFailedError
-from search_service.home import Home
-from search_service.planning import plan_search
-from search_service.runners.registry import training_runner
-from search_service.schemas.requests import SearchRequest
-from search_service.schemas.searches import Cost, OwnTrainer, Plan, Result
-from search_service.settings import Settings
-from search_service.store import searches
-from search_service.store.database import Database
+from rewardtune.search_service.errors import WorkFailedError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.planning.plans import plan_search
+from rewardtune.search_service.runners.registry import training_runner
+from rewardtune.search_service.schemas.requests import SearchRequest
+from rewardtune.search_service.schemas.searches import Cost, OwnTrainer, Plan, Result
+from rewardtune.search_service.settings import Settings
+from rewardtune.search_service.store import searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.trainer.storage.files import fingerprint
 from tests.support.own_trainers import run_trial
-from trainer.files import fingerprint
 
 CODE = "def main(weights, seed):\n    return {'score': 1}\nmain.version = 1\n"
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from search_service.errors import WorkerLostError, WorkFailedError
-from search_service.progress import read_progress
+from rewardtune.search_service.errors import WorkerLostError, WorkFailedError
+from rewardtune.search_service.tracking.progress import read_progress
+from rewardtune.trainer.errors import InputError, TrainingError
+from rewardtune.trainer.metrics.names import METRICS
 from tests.support.own_trainers import home_beside_trainers, register, run_trial
-from trainer.errors import InputError, TrainingError
-from trainer.metrics.names import METRICS
 
 home = pytest.fixture(home_beside_trainers)
 FAILURES = (TrainingError, WorkFailedError)

@@ -4,20 +4,20 @@ import random
 
 import pytest
 
-from search_service.errors import WorkFailedError
-from search_service.execution.conclusion import Conclusion
-from search_service.execution.search_run import SearchRun
-from search_service.home import Home
-from search_service.planning import earlier_observations, plan_search
-from search_service.runners.base import Measurement, Outcome
-from search_service.schemas.requests import SearchRequest
-from search_service.schemas.searches import Cost, Result
-from search_service.settings import Settings
-from search_service.store import history, searches
-from search_service.store.database import Database
-from search_service.strategies.registry import STRATEGIES
+from rewardtune.search_service.errors import WorkFailedError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.planning.plans import earlier_observations, plan_search
+from rewardtune.search_service.runners.base import Measurement, Outcome
+from rewardtune.search_service.schemas.requests import SearchRequest
+from rewardtune.search_service.schemas.searches import Cost, Result
+from rewardtune.search_service.search.conclusion import Conclusion
+from rewardtune.search_service.search.run import SearchRun
+from rewardtune.search_service.settings import Settings
+from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.strategies.registry import STRATEGIES
+from rewardtune.trainer.errors import TrainingError
 from tests.support.tables import peaked_table, spelled
-from trainer.errors import TrainingError
 
 # So many that each job is one trial.
 SLOTS = 27

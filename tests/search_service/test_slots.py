@@ -1,7 +1,7 @@
 import pytest
 
-from search_service.execution.slots import Machine, Slots
-from search_service.settings import Settings
+from rewardtune.search_service.cluster.slots import Machine, Slots
+from rewardtune.search_service.settings import Settings
 
 
 @pytest.mark.parametrize(

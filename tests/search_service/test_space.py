@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from search_service.strategies.space import Space
+from rewardtune.search_service.strategies.space import Space
 
 
 @st.composite

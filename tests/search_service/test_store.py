@@ -8,18 +8,18 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from search_service.errors import ConflictError
-from search_service.home import Home
-from search_service.runners.blend import BlendRunner
-from search_service.runners.evaluator import Evaluator
-from search_service.runners.scst import ScstRunner
-from search_service.runners.table import TableRunner, parse_table
-from search_service.store import memo
-from search_service.store.database import MIGRATIONS, SCHEMA_REVISION, Database
-from search_service.store.tables import metadata
-from search_service.strategies.space import Space
+from rewardtune.search_service.errors import ConflictError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.blend import BlendRunner
+from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.runners.scst import ScstRunner
+from rewardtune.search_service.runners.table import TableRunner, parse_table
+from rewardtune.search_service.store import memo
+from rewardtune.search_service.store.database import MIGRATIONS, SCHEMA_REVISION, Database
+from rewardtune.search_service.store.tables import metadata
+from rewardtune.search_service.strategies.space import Space
+from rewardtune.trainer.settings import PRESETS, Decoding
 from tests.support.tables import peaked_table
-from trainer.settings import PRESETS, Decoding
 
 HOME = Home(Path("/nowhere"))
 RECIPE = replace(PRESETS["paper"].recipe, precision="fp32")
@@ -95,7 +95,19 @@ def test_a_key_holds_everything_that_does():
         key(replace(SCST, recipe=replace(RECIPE, steps=700)), bleu4=1, cider=2),
     }
     assert len(keys) == 5
-    assert SCST.identity["recipe"].keys() == {field.name for field in fields(RECIPE)}
+    smoothed = replace(SCST, recipe=replace(RECIPE, smooth_rewards=True))
+    assert smoothed.identity["recipe"].keys() == {field.name for field in fields(RECIPE)}
+    assert smoothed.id != SCST.id
+
+
+def test_no_trial_that_contrasted_a_study_with_itself_answers_for_a_new_one():
+    def is_keyed_as_in_format_1(**settings):
+        recipe = replace(RECIPE, **settings)
+        return recipe.identity.items() <= vars(recipe).items()
+
+    assert not is_keyed_as_in_format_1(image_contrast=0.5, batch_size=4)
+    assert is_keyed_as_in_format_1(image_contrast=0.5, batch_size=5)
+    assert is_keyed_as_in_format_1(image_contrast=0, batch_size=4)
     assert parse_table(peaked_table(peak=2.1)).id != TABLE.table_id
 
 

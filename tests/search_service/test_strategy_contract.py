@@ -5,9 +5,9 @@ import random
 import pytest
 
 from benchmarks.driver import make_plan, play
-from search_service.schemas.searches import OwnTrainer
-from search_service.strategies.registry import STRATEGIES
-from search_service.strategies.stages import space_of, strategy_of
+from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.strategies.registry import STRATEGIES
+from rewardtune.search_service.strategies.stages import space_of, strategy_of
 
 pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
 

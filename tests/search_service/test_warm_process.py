@@ -5,9 +5,9 @@ from functools import partial
 import psutil
 import pytest
 
-from search_service import warm_process
-from search_service.errors import WorkerLostError
-from search_service.warm_process import WarmProcess
+from rewardtune.search_service.errors import WorkerLostError
+from rewardtune.search_service.processes import warm_process
+from rewardtune.search_service.processes.warm_process import WarmProcess
 from tests.support.server import until
 
 

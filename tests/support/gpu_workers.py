@@ -12,11 +12,11 @@ from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
 
-from search_service.errors import WorkFailedError
-from search_service.execution.offline_ray import connect, ray, running_node
-from search_service.execution.workers import Workers
-from search_service.home import Home
-from search_service.settings import Settings
+from rewardtune.search_service.cluster.offline_ray import connect, ray, running_node
+from rewardtune.search_service.cluster.workers import Workers
+from rewardtune.search_service.errors import WorkFailedError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.settings import Settings
 
 emptyings = []
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from search_service.home import Home
-from search_service.runners.own import OwnRunner, describe_trainer
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.own import OwnRunner, describe_trainer
 from tests.support.server import Server
 
 ROOT = Path(__file__).parents[2]

@@ -5,11 +5,11 @@ from contextlib import suppress
 import psutil
 
 ROLES = {
-    "driver": "search_service.execution.driver",
-    "preparation": "search_service.execution.preparation",
+    "driver": "rewardtune.search_service.search.driver",
+    "preparation": "rewardtune.search_service.supervision.preparation",
     "actor": "ray::JobTrainable",
     "worker": "ray::_on_the_worker",  # only while it is at work
-    "holder": "search_service.execution.holder",
+    "holder": "rewardtune.search_service.cluster.node",
     "gcs": "/gcs_server",
     "raylet": "/raylet",
 }

@@ -4,7 +4,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import BartConfig, BartForConditionalGeneration
 
-from trainer.hardware import seeded
+from rewardtune.trainer.hardware import seeded
 
 NAME = "facebook/bart-tiny"
 _REVISION = "0" * 40

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import pytest
 
-from trainer.data.build import build_dataset
-from trainer.data.synthetic import draw_phantoms
-from trainer.pretrain import pretrain
-from trainer.results import BaseSummary, DatasetSummary
-from trainer.scst import train_trial
-from trainer.settings import PRESETS
+from rewardtune.trainer.importing.build import build_dataset
+from rewardtune.trainer.importing.synthetic import draw_phantoms
+from rewardtune.trainer.results import BaseSummary, DatasetSummary
+from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.training.pretrain import pretrain
+from rewardtune.trainer.training.scst import train_trial
 
 DEMO = PRESETS["demo"]
 

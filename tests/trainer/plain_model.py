@@ -7,7 +7,7 @@ Shapes: R reports, N regions, W width, H heads of size D.
 import torch
 import torch.nn.functional as F
 
-from trainer.data.text import END
+from rewardtune.trainer.data.text import END
 
 
 def projections(pair):

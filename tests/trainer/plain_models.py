@@ -9,9 +9,9 @@ import math
 import torch
 import torch.nn.functional as F
 
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.settings import TRANSFORMERS
 from tests.trainer import plain_model
-from trainer.data.text import END
-from trainer.settings import TRANSFORMERS
 
 
 def lstm(gates, candidate, cell):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from trainer.bootstrap import Resampled
-from trainer.metrics.scorer import Scorer
-from trainer.metrics.text import score_texts
+from rewardtune.trainer.evaluation.bootstrap import Resampled
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.metrics.text import score_texts
 
 WORDS = ["the", "heart", "lungs", "are", "is", "clear", "large", "no", "effusion", "."]
 

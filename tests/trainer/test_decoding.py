@@ -5,12 +5,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rewardtune.trainer.hardware import seeded
+from rewardtune.trainer.settings import Recipe
+from rewardtune.trainer.writing import decoding, rollout
+from rewardtune.trainer.writing.decoding import beam_search, greedy, penalise_repeats, sample
 from tests.trainer import plain_model
 from tests.trainer.tiny import MAX_LENGTH, VOCABULARY, tiny_features, varied_model
-from trainer import decoding, rollout
-from trainer.decoding import beam_search, greedy, penalise_repeats, sample
-from trainer.hardware import seeded
-from trainer.settings import Recipe
 
 CPU = torch.device("cpu")
 

@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from trainer.files import write_json
+from rewardtune.trainer.storage.files import write_json
 
 
 @pytest.fixture

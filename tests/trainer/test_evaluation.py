@@ -4,15 +4,20 @@ import numpy as np
 import pytest
 import torch
 
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.evaluation.measuring import (
+    evaluate,
+    measure,
+    measure_with_image_gain,
+    write_reports,
+)
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.models.checkpoint import Checkpoint
+from rewardtune.trainer.settings import Decoding
+from rewardtune.trainer.training.blend import evaluate_blends, save_blend
 from tests.trainer.conftest import DEMO
 from tests.trainer.tiny import tiny_model, tiny_spec
-from trainer.blend import evaluate_blends, save_blend
-from trainer.data.dataset import load_dataset
-from trainer.errors import InputError
-from trainer.evaluation import evaluate, measure, measure_with_image_gain, write_reports
-from trainer.metrics.names import METRICS
-from trainer.models.checkpoint import Checkpoint
-from trainer.settings import Decoding
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +74,7 @@ def test_bad_endings_are_counted(dataset):
 @pytest.mark.parametrize("decoding", [Decoding(), Decoding(beam=2)])
 def test_reports_do_not_depend_on_the_batch(dataset, base, monkeypatch, decoding):
     whole = evaluate(dataset.folder, base.folder, "val", decoding)
-    monkeypatch.setattr("trainer.data.dataset._MAX_BATCH", 40)
+    monkeypatch.setattr("rewardtune.trainer.data.dataset._MAX_BATCH", 40)
     assert evaluate(dataset.folder, base.folder, "val", decoding) == whole
 
 

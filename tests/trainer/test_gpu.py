@@ -10,18 +10,17 @@ import numpy as np
 import pytest
 import torch
 
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.hardware import resolve_precision, seeded
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.optimisation.optimiser import Optimiser
+from rewardtune.trainer.rewards.samples import ReferenceRewards
+from rewardtune.trainer.settings import ARCHITECTURES, Decoding, Recipe
+from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
+from rewardtune.trainer.training.self_critic import SelfCritic
+from rewardtune.trainer.writing.decoding import write
 from tests.trainer import plain_models
 from tests.trainer.tiny import MAX_LENGTH, VOCABULARY, tiny_features, tiny_model, varied_model
-from trainer import hardware
-from trainer.data.text import END
-from trainer.decoding import write
-from trainer.hardware import resolve_precision, seeded
-from trainer.metrics.scorer import Scorer
-from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy, teacher_forcing
-from trainer.rewards.samples import ReferenceRewards
-from trainer.self_critic import SelfCritic
-from trainer.settings import ARCHITECTURES, Decoding, Recipe
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 every_way = pytest.mark.parametrize(
@@ -142,6 +141,7 @@ def test_trainings_leave_nothing_on_the_gpu(rewards):
 
 
 def test_auto_is_fp32_on_a_cpu_that_has_bf16(monkeypatch):
-    monkeypatch.setattr(hardware, "has_bf16", lambda _: True)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: True)
     assert resolve_precision("auto", torch.device("cpu"), width=1024) == "fp32"
     assert resolve_precision("auto", torch.device("cuda"), width=1024) == "bf16"

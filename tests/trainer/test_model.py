@@ -1,16 +1,17 @@
 import pytest
 import torch
 
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.hardware import seeded
+from rewardtune.trainer.models import onednn
+from rewardtune.trainer.models.checkpoint import MODEL_FILE, Checkpoint, ModelSpec
+from rewardtune.trainer.models.layers import drop
+from rewardtune.trainer.optimisation.optimiser import Optimiser
+from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
+from rewardtune.trainer.writing.rollout import follow
 from tests.trainer.tiny import tiny_features, tiny_model, tiny_spec
-from trainer.data.text import END
-from trainer.errors import InputError
-from trainer.hardware import seeded
-from trainer.models.checkpoint import MODEL_FILE, Checkpoint, ModelSpec
-from trainer.models.layers import drop
-from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy, teacher_forcing
-from trainer.rollout import follow
-from trainer.settings import PRESETS
 
 CPU = torch.device("cpu")
 
@@ -62,3 +63,16 @@ def test_the_paper_preset_has_the_papers_size_and_takes_a_step():
     )
     with torch.no_grad():
         assert cross_entropy(teacher_forcing(model)(features, targets)) < before
+
+
+def test_without_torchs_private_operations_the_public_one_gives_the_same(monkeypatch):
+    def loss_and_gradients():
+        model, targets = tiny_model(), torch.tensor([[2, 3, END], [4, END, END]])
+        loss = cross_entropy(teacher_forcing(model)(tiny_features(2), targets))
+        return loss, torch.autograd.grad(loss, list(model.parameters()))
+
+    assert onednn.is_available(), "this torch has moved them, and runs at half the speed"
+    expected = loss_and_gradients()
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    monkeypatch.setattr(onednn, "is_available", onednn.is_available.__wrapped__)
+    torch.testing.assert_close(loss_and_gradients(), expected)

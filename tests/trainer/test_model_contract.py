@@ -8,6 +8,14 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.hardware import autocast, seeded
+from rewardtune.trainer.models.checkpoint import Checkpoint
+from rewardtune.trainer.optimisation.optimiser import Optimiser
+from rewardtune.trainer.settings import ARCHITECTURES, Recipe
+from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
+from rewardtune.trainer.writing.decoding import beam_search, greedy, penalise_repeats, sample
+from rewardtune.trainer.writing.rollout import follow, lengths, unroll
 from tests.trainer import plain_models
 from tests.trainer.tiny import (
     MAX_LENGTH,
@@ -17,14 +25,6 @@ from tests.trainer.tiny import (
     tiny_spec,
     varied_model,
 )
-from trainer.data.text import END
-from trainer.decoding import beam_search, greedy, penalise_repeats, sample
-from trainer.hardware import autocast, seeded
-from trainer.models.checkpoint import Checkpoint
-from trainer.optimisation import Optimiser
-from trainer.pretrain import cross_entropy, teacher_forcing
-from trainer.rollout import follow, lengths, unroll
-from trainer.settings import ARCHITECTURES, Recipe
 
 CPU = torch.device("cpu")
 FEATURES = tiny_features(24)

@@ -4,7 +4,7 @@ import sys
 
 import torch
 
-from trainer.optimisation import Optimiser
+from rewardtune.trainer.optimisation.optimiser import Optimiser
 
 
 def test_it_updates_as_torchs_adamw_does_and_decays_only_matrices():

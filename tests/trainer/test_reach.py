@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from trainer.reach import ANYWHERE, OutOfReachError, Reach
+from rewardtune.trainer.storage.allowed_paths import ANYWHERE, AllowedPaths, PathNotAllowedError
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def root(tmp_path):
 
 @pytest.mark.parametrize("path", ["data", "data/in.png", "alias/sub/../sub/image.png", "data/new"])
 def test_a_path_that_ends_inside_keeps_its_name(root, path):
-    assert Reach.inside([root / "alias"]).admit(root / path) == root / path
+    assert AllowedPaths.inside([root / "alias"]).admit(root / path) == root / path
 
 
 @pytest.mark.parametrize(
@@ -44,17 +44,17 @@ def test_a_path_that_ends_inside_keeps_its_name(root, path):
     ids=lambda path: repr(path[:40]),
 )
 def test_a_path_that_leads_outside_is_refused(root, path):
-    with pytest.raises(OutOfReachError, match="--data-folder"):
-        Reach.inside([root / "data"]).admit(root / path)
+    with pytest.raises(PathNotAllowedError, match="--data-folder"):
+        AllowedPaths.inside([root / "data"]).admit(root / path)
 
 
 def test_making_a_new_paths_parents_makes_nothing_outside(root):
-    Reach.inside([root / "data"]).admit(root / "new/../data/export").mkdir(parents=True)
+    AllowedPaths.inside([root / "data"]).admit(root / "new/../data/export").mkdir(parents=True)
     assert (root / "data/export").is_dir()
     assert not (root / "new").exists()
 
 
 def test_no_folders_admit_nothing_and_anywhere_everything(root):
-    with pytest.raises(OutOfReachError, match="it has none"):
-        Reach.inside([]).admit(root)
+    with pytest.raises(PathNotAllowedError, match="it has none"):
+        AllowedPaths.inside([]).admit(root)
     assert ANYWHERE.admit(Path("../x")) == Path("../x")

@@ -3,18 +3,18 @@ from dataclasses import replace
 
 import pytest
 
+from rewardtune.trainer.models.checkpoint import MODEL_FILE, Checkpoint
+from rewardtune.trainer.optimisation.resume import RESUME_FILE
+from rewardtune.trainer.training.pretrain import pretrain
+from rewardtune.trainer.training.scst import train_trial
 from tests.trainer.conftest import DEMO
-from trainer.models.checkpoint import MODEL_FILE, Checkpoint
-from trainer.pretrain import pretrain
-from trainer.resume import RESUME_FILE
-from trainer.scst import train_trial
 
 STEPS = 6
 
 
 @pytest.fixture(autouse=True)
 def save_after_every_step(monkeypatch):
-    monkeypatch.setattr("trainer.resume.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("rewardtune.trainer.optimisation.resume.SECONDS_BETWEEN_SAVES", 0)
 
 
 @pytest.fixture(params=["pretraining", "trial"])

@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from trainer.errors import InputError
-from trainer.metrics.names import METRICS
-from trainer.metrics.text import score_texts
-from trainer.reward import HybridReward
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.metrics.text import score_texts
+from rewardtune.trainer.rewards.hybrid import HybridReward
 
 REFERENCES = [
     "the heart is enlarged . there is a small effusion .",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from trainer.errors import InputError
-from trainer.settings import DataSettings, Decoding, PretrainSettings, Recipe
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.settings import DataSettings, Decoding, PretrainSettings, Recipe
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,8 @@ def test_the_manual_lists_every_setting():
 
 def test_what_the_server_reads_loads_neither_torch_nor_numba():
     code = (
-        "import sys, trainer.settings, trainer.data.screening, trainer.data.studies;"
+        "import sys, rewardtune.trainer.settings, rewardtune.trainer.importing.screening;"
+        "import rewardtune.trainer.data.studies, rewardtune.trainer.rewards.registry;"
         "assert not {'torch', 'numba'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

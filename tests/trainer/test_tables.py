@@ -7,11 +7,11 @@ import pytest
 
 from benchmarks import experiments, tables
 from benchmarks.table_text import published
-from search_service.strategies.space import Space
+from rewardtune.search_service.strategies.space import Space
+from rewardtune.trainer.importing.synthetic import draw_phantoms
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.settings import ARCHITECTURES
 from tests.trainer.conftest import DEMO
-from trainer.data.synthetic import draw_phantoms
-from trainer.metrics.names import METRICS
-from trainer.settings import ARCHITECTURES
 
 WITHOUT_BART = [model for model in ARCHITECTURES if model != "progressive"]
 TINY = replace(

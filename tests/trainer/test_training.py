@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 import torch
 
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.errors import InputError, TrainingError
+from rewardtune.trainer.evaluation.measuring import evaluate
+from rewardtune.trainer.models.checkpoint import Checkpoint
+from rewardtune.trainer.rewards.samples import ReferenceRewards
+from rewardtune.trainer.training.pretrain import pretrain
+from rewardtune.trainer.training.scst import train_trial
+from rewardtune.trainer.training.self_critic import SelfCritic
+from rewardtune.trainer.writing.decoding import greedy
+from rewardtune.trainer.writing.rollout import lengths
 from tests.trainer.conftest import DEMO, ignore
-from trainer.data.dataset import load_dataset
-from trainer.decoding import greedy
-from trainer.errors import InputError, TrainingError
-from trainer.evaluation import evaluate
-from trainer.models.checkpoint import Checkpoint
-from trainer.pretrain import pretrain
-from trainer.rewards.samples import ReferenceRewards
-from trainer.rollout import lengths
-from trainer.scst import train_trial
-from trainer.self_critic import SelfCritic
 
 EQUAL = {"bleu4": 1, "cider": 1, "meteor": 1}
 
@@ -44,7 +44,7 @@ def test_the_base_is_the_epoch_with_the_lowest_validation_loss(dataset, tmp_path
         epochs.append(model.predict.bias.detach().cpu().clone())
         return next(losses)
 
-    monkeypatch.setattr("trainer.pretrain.validation_loss", scripted_loss)
+    monkeypatch.setattr("rewardtune.trainer.training.pretrain.validation_loss", scripted_loss)
     settings = replace(DEMO.pretraining, epochs=3, batch_size=400, max_length=4)
     summary = pretrain(dataset.folder, settings, tmp_path, ignore)
     saved = Checkpoint.load(tmp_path)

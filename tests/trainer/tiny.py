@@ -4,11 +4,11 @@ from functools import cache
 
 import torch
 
-from trainer.decoding import greedy
-from trainer.hardware import seeded
-from trainer.models.checkpoint import ModelSpec
-from trainer.rollout import lengths
-from trainer.settings import TRANSFORMERS, PretrainSettings
+from rewardtune.trainer.hardware import seeded
+from rewardtune.trainer.models.checkpoint import ModelSpec
+from rewardtune.trainer.settings import TRANSFORMERS, PretrainSettings
+from rewardtune.trainer.writing.decoding import greedy
+from rewardtune.trainer.writing.rollout import lengths
 
 VOCABULARY, MAX_LENGTH = 7, 20
 

@@ -6,7 +6,7 @@ clause ends: "no effusion or pneumothorax | mild cardiomegaly".
 
 from collections.abc import Iterable, Iterator
 
-from trainer.clinical.rules import Term, deniable_attributes
+from rewardtune.trainer.clinical.rules import Term, deniable_attributes
 
 # The kinds of term that a clause can end with, and those that only begin one.
 _LAST = frozenset({"finding", "seen", "organ", "structure"})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from trainer.clinical.rules import phrases_by_term
+from rewardtune.trainer.clinical.rules import phrases_by_term
 
 Polarity = Literal["negative", "uncertain", "positive"]
 # Of several mentions, the later in this order counts.

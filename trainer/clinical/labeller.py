@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from trainer.clinical.clauses import clauses
-from trainer.clinical.concepts import (
+from rewardtune.trainer.clinical.clauses import clauses
+from rewardtune.trainer.clinical.concepts import (
     NO_FINDING,
     OBSERVATIONS,
     POLARITIES,
@@ -12,7 +12,7 @@ from trainer.clinical.concepts import (
     Concept,
     Polarity,
 )
-from trainer.clinical.rules import Term, find_terms
+from rewardtune.trainer.clinical.rules import Term, find_terms
 
 Labels = dict[str, Polarity | None]
 

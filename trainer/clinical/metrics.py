@@ -9,9 +9,9 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.clinical.concepts import NO_FINDING, OBSERVATIONS, PRESENT
-from trainer.clinical.labeller import label
-from trainer.metrics.names import CLINICAL_METRICS
+from rewardtune.trainer.clinical.concepts import NO_FINDING, OBSERVATIONS, PRESENT
+from rewardtune.trainer.clinical.labeller import label
+from rewardtune.trainer.metrics.names import CLINICAL_METRICS
 
 Found = NDArray[np.bool_]
 Floats = NDArray[np.float64]

@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from trainer.files import fingerprint
+from rewardtune.trainer.storage.files import fingerprint
 
 # Raise it whenever the code of this package gives other labels or rewards for the same rules.
 _CODE_VERSION = 1

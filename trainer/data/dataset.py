@@ -9,12 +9,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trainer.data.feature_rows import FeatureRows
-from trainer.data.studies import SPLITS, Index, StoredStudy, read_index
-from trainer.data.text import END, UNKNOWN
-from trainer.hardware import default_device
-from trainer.metrics.scorer import Scorer
-from trainer.results import Split
+from rewardtune.trainer.data.feature_rows import FeatureRows
+from rewardtune.trainer.data.studies import SPLITS, Index, StoredStudy, read_index
+from rewardtune.trainer.data.text import END, UNKNOWN
+from rewardtune.trainer.hardware import default_device
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.results import Split
 
 # Without gradients a batch holds this many feature values: about 40 studies at paper size.
 _BATCH_VALUES = 2**25

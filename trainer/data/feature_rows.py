@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.data.studies import FEATURES_FILE
-from trainer.errors import InputError
+from rewardtune.trainer.data.studies import FEATURES_FILE
+from rewardtune.trainer.errors import InputError
 
 
 class FeatureRows:

@@ -10,10 +10,10 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from trainer.data.images import ImageFile, Pixels, read_xray
-from trainer.errors import InputError
-from trainer.hardware import default_device
-from trainer.settings import DataSettings
+from rewardtune.trainer.data.images import ImageFile, Pixels, read_xray
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.hardware import default_device
+from rewardtune.trainer.settings import DataSettings
 
 Features = NDArray[np.float16]
 """[studies, regions, channels]"""

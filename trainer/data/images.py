@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from trainer.errors import InputError
-from trainer.limits import MAX_IMAGE_PIXELS
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.limits import MAX_IMAGE_PIXELS
 
 ImageFile = Path | BinaryIO
 Pixels = NDArray[np.float32]

@@ -6,10 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import get_args
 
-from trainer.errors import InputError
-from trainer.files import write_json
-from trainer.results import Split
-from trainer.settings import DataSettings
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.results import Split
+from rewardtune.trainer.settings import DataSettings
+from rewardtune.trainer.storage.files import write_json
 
 SPLITS: tuple[Split, ...] = get_args(Split)
 FEATURES_FILE = "features.npy"

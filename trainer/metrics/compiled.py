@@ -10,8 +10,8 @@ from numba import njit
 from numba.core.caching import IndexDataCacheFile
 from numba.core.serialize import dumps
 
-from trainer.files import fingerprint
-from trainer.metrics.checksum import is_whole, seal_of
+from rewardtune.trainer.metrics.checksum import is_whole, seal_of
+from rewardtune.trainer.storage.files import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trainer.errors import InputError
-from trainer.metrics.meteor.normalise import (
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.meteor.normalise import (
     needs_neighbours,
     normalise_candidate,
     normalise_reference,
 )
-from trainer.metrics.meteor.score import meteor, meteor_counts
-from trainer.metrics.meteor.tables import MatchTables
-from trainer.metrics.names import METRICS
-from trainer.metrics.ngrams import NgramReferences, bleu
-from trainer.metrics.ragged import Floats, Ints, Ragged
-from trainer.metrics.rouge import rouge_l
+from rewardtune.trainer.metrics.meteor.score import meteor, meteor_counts
+from rewardtune.trainer.metrics.meteor.tables import MatchTables
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.metrics.ngrams import NgramReferences, bleu
+from rewardtune.trainer.metrics.ragged import Floats, Ints, Ragged
+from rewardtune.trainer.metrics.rouge import rouge_l
 
 # METEOR's work grows with the product of the two lengths. Its matches also store positions, and
 # count phrases, in 16 bits.

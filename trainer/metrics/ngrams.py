@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.ragged import Floats, Ints, Ragged
-from trainer.metrics.trie import ABSENT, ROOT, add, empty_trie, find
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.ragged import Floats, Ints, Ragged
+from rewardtune.trainer.metrics.trie import ABSENT, ROOT, add, empty_trie, find
 
 ORDERS = 4
 CIDER_SIGMA = 6.0

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from trainer.json_lines import read_texts
+from rewardtune.trainer.storage.json_lines import read_texts
 
 
 def read_pairs(path: Path) -> tuple[list[str], list[str]]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.ragged import Floats, Ints, Ragged
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.ragged import Floats, Ints, Ragged
 
 BETA = 1.2
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.metrics.engine import Engine, Measures, measure_texts
-from trainer.metrics.meteor.normalise import needs_neighbours
-from trainer.metrics.meteor.tables import build_tables, cached_tables
-from trainer.metrics.ragged import Floats, Ragged, starts_of
+from rewardtune.trainer.metrics.engine import Engine, Measures, measure_texts
+from rewardtune.trainer.metrics.meteor.normalise import needs_neighbours
+from rewardtune.trainer.metrics.meteor.tables import build_tables, cached_tables
+from rewardtune.trainer.metrics.ragged import Floats, Ragged, starts_of
 
 Ids = NDArray[np.integer[Any]]
 

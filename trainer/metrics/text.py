@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from trainer.errors import InputError
-from trainer.metrics.engine import measure_texts, one_line
-from trainer.metrics.meteor.tables import build_tables
-from trainer.metrics.names import METRICS
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.engine import measure_texts, one_line
+from rewardtune.trainer.metrics.meteor.tables import build_tables
+from rewardtune.trainer.metrics.names import METRICS
 
 _UNEVEN = (
     "doubled, outer or unusual spaces, which change ROUGE-L. "

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.ragged import Ints
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.ragged import Ints
 
 ABSENT = -1
 ROOT = -2

@@ -4,11 +4,11 @@ from abc import abstractmethod
 
 from torch import Tensor, nn
 
-from trainer.models.hint import Hint
-from trainer.models.interface import Memory, Predictor, ReportModel
-from trainer.models.layers import celu, drop
-from trainer.models.linear import Linear, linear
-from trainer.settings import PretrainSettings
+from rewardtune.trainer.models.hint import Hint
+from rewardtune.trainer.models.interface import Memory, Predictor, ReportModel
+from rewardtune.trainer.models.layers import celu, drop
+from rewardtune.trainer.models.linear import Linear, linear
+from rewardtune.trainer.settings import PretrainSettings
 
 # At full strength, a model learns the training studies by heart before it learns from its hint.
 _REGIONS_BESIDE_A_HINT = 0.15

@@ -8,13 +8,13 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from trainer.files import fingerprint
-from trainer.models.interface import ReportModel
-from trainer.models.m_linear import MLinear, XLinear
-from trainer.models.recurrent import AdaAtt, AdaAttMaxout, Att2In, NoAttention, TopDown
-from trainer.models.transformer import MeshedMemory, Transformer
-from trainer.settings import Architecture, PretrainSettings
-from trainer.tensor_file import Tensors, read_tensors, write_tensors
+from rewardtune.trainer.models.interface import ReportModel
+from rewardtune.trainer.models.m_linear import MLinear, XLinear
+from rewardtune.trainer.models.recurrent import AdaAtt, AdaAttMaxout, Att2In, NoAttention, TopDown
+from rewardtune.trainer.models.transformer import MeshedMemory, Transformer
+from rewardtune.trainer.settings import Architecture, PretrainSettings
+from rewardtune.trainer.storage.files import fingerprint
+from rewardtune.trainer.storage.tensor_file import Tensors, read_tensors, write_tensors
 
 MODEL_FILE = "model.safetensors"
 _MODELS: dict[Architecture, Callable[[PretrainSettings, int, int, int], ReportModel]] = {

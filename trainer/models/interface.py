@@ -10,7 +10,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from trainer.settings import PretrainSettings
+from rewardtune.trainer.settings import PretrainSettings
 
 Memory = tuple[Tensor, ...]
 """What the encoder found. Each tensor is [B, ...]."""

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from trainer.models.interface import Dropout
+from rewardtune.trainer.models.interface import Dropout
 
 CELU_ALPHA = 1.3
 

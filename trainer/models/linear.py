@@ -5,10 +5,10 @@ from functools import cache, cached_property
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trainer.hardware import compute_dtype
+from rewardtune.trainer.hardware import compute_dtype
+from rewardtune.trainer.models.onednn import packed, product
 
 Tape = list[tuple[Tensor, Tensor]]
 """Each use's inputs and output gradients."""
@@ -16,8 +16,6 @@ Tape = list[tuple[Tensor, Tensor]]
 Apply = Callable[[nn.Linear, Tensor], Tensor]
 """`linear`, or what `looped_linear` returns."""
 
-# oneDNN lays a weight out for a number of rows, and the layout serves any other.
-_USUAL_ROWS = 64
 _ROWS_PER_BLOCK = 128
 
 
@@ -39,7 +37,7 @@ class Linear:
         # oneDNN is a hundred times slower on a tensor with gaps.
         inputs = inputs.to(self._weights.plain.dtype).contiguous()
         if not torch.is_grad_enabled():
-            return _product(inputs, self._weights.forward, self._weights.bias)
+            return product(inputs, self._weights.forward, self._weights.bias)
         return _Use.apply(inputs, self._anchor, self._weights, self._tape)  # type: ignore[no-any-return]
 
 
@@ -63,34 +61,15 @@ def join_rows(parts: Sequence[Tensor]) -> Tensor:
 class _Weights:
     def __init__(self, plain: Tensor, bias: Tensor | None, looped: bool) -> None:
         self.plain, self.bias = plain, bias
-        self._packs = looped and _has_onednn(plain)
+        self._looped = looped
 
     @cached_property
     def forward(self) -> Tensor:
-        return self._packed(self.plain)
+        return packed(self.plain) if self._looped else self.plain
 
     @cached_property
     def backward(self) -> Tensor:
-        return self._packed(self.plain.t())
-
-    def _packed(self, weight: Tensor) -> Tensor:
-        """Unpacked, a weight would be laid out afresh by every product."""
-        if not self._packs:
-            return weight
-        return torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)  # type: ignore[no-any-return]
-
-
-def _has_onednn(tensor: Tensor) -> bool:
-    if not tensor.is_cpu or not torch.backends.mkldnn.is_available():
-        return False
-    return tensor.dtype == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
-
-
-def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`F.linear`, which in fp32 would go to MKL: on AMD's CPUs, under half of oneDNN's speed."""
-    if weight.is_mkldnn or (weight.dtype == torch.float32 and _has_onednn(weight)):
-        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")  # type: ignore[no-any-return]
-    return F.linear(inputs, weight, bias)
+        return packed(self.plain.t()) if self._looped else self.plain.t()
 
 
 class _Use(torch.autograd.Function):
@@ -98,14 +77,14 @@ class _Use(torch.autograd.Function):
     def forward(ctx: Any, inputs: Tensor, _anchor: Tensor, weights: _Weights, tape: Tape) -> Tensor:
         ctx.save_for_backward(inputs)
         ctx.weights, ctx.tape = weights, tape
-        return _product(inputs, weights.forward, weights.bias)
+        return product(inputs, weights.forward, weights.bias)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         (inputs,), gradient = ctx.saved_tensors, gradient.contiguous()
         ctx.tape.append((inputs.flatten(0, -2), gradient.flatten(0, -2)))
         wanted = ctx.needs_input_grad[0]
-        return _product(gradient, ctx.weights.backward) if wanted else None, None, None, None
+        return product(gradient, ctx.weights.backward) if wanted else None, None, None, None
 
 
 class _WeightGradient(torch.autograd.Function):
@@ -124,4 +103,4 @@ class _WeightGradient(torch.autograd.Function):
         )
         ctx.tape.clear()
         bias = gradients.sum(0) if ctx.has_bias else None
-        return _product(gradients.t(), inputs.t()), bias, None
+        return product(gradients.t(), inputs.t()), bias, None

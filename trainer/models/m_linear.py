@@ -10,11 +10,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trainer.models.base import RegionModel
-from trainer.models.interface import Dropout, Memory, State, Step
-from trainer.models.layers import celu, drop, lstm_cell, zero_state
-from trainer.models.linear import Linear, linear
-from trainer.settings import PretrainSettings
+from rewardtune.trainer.models.base import RegionModel
+from rewardtune.trainer.models.interface import Dropout, Memory, State, Step
+from rewardtune.trainer.models.layers import celu, drop, lstm_cell, zero_state
+from rewardtune.trainer.models.linear import Linear, linear
+from rewardtune.trainer.settings import PretrainSettings
 
 
 class PairProjection(nn.Module):

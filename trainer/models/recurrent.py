@@ -9,11 +9,11 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from trainer.models.base import RegionModel
-from trainer.models.interface import Dropout, Memory, State, Step
-from trainer.models.layers import drop, lstm_cell, zero_state
-from trainer.models.linear import Apply, linear, looped_linear
-from trainer.settings import PretrainSettings
+from rewardtune.trainer.models.base import RegionModel
+from rewardtune.trainer.models.interface import Dropout, Memory, State, Step
+from rewardtune.trainer.models.layers import drop, lstm_cell, zero_state
+from rewardtune.trainer.models.linear import Apply, linear, looped_linear
+from rewardtune.trainer.settings import PretrainSettings
 
 
 class AdditiveAttention(nn.Module):

@@ -12,11 +12,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from trainer.models.base import RegionModel
-from trainer.models.interface import Dropout, Memory, ParallelModel, State, Step
-from trainer.models.layers import drop
-from trainer.models.linear import Apply, linear, looped_linear
-from trainer.settings import PretrainSettings
+from rewardtune.trainer.models.base import RegionModel
+from rewardtune.trainer.models.interface import Dropout, Memory, ParallelModel, State, Step
+from rewardtune.trainer.models.layers import drop
+from rewardtune.trainer.models.linear import Apply, linear, looped_linear
+from rewardtune.trainer.settings import PretrainSettings
 
 _FEED_FORWARD_FACTOR = 4
 

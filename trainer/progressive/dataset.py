@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.data.dataset import Dataset
-from trainer.data.studies import Index
-from trainer.data.text import END, UNKNOWN
-from trainer.metrics.ragged import Floats
-from trainer.metrics.scorer import Ids, Scorer
-from trainer.progressive.second_stage import SecondStage, true_concepts
+from rewardtune.trainer.data.dataset import Dataset
+from rewardtune.trainer.data.studies import Index
+from rewardtune.trainer.data.text import END, UNKNOWN
+from rewardtune.trainer.metrics.ragged import Floats
+from rewardtune.trainer.metrics.scorer import Ids, Scorer
+from rewardtune.trainer.progressive.second_stage import SecondStage, true_concepts
 
 
 class ConceptDataset(Dataset):

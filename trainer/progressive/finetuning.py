@@ -9,15 +9,15 @@ from pathlib import Path
 
 import torch
 
-from trainer.data.dataset import Dataset, DatasetSplit
-from trainer.data.text import build_vocabulary
-from trainer.errors import InputError
-from trainer.files import fingerprint
-from trainer.hardware import autocast, resolve_precision, seeded
-from trainer.optimisation import Optimiser, cosine, finite
-from trainer.progressive.location import BART_FILE
-from trainer.progressive.network import Bart, Pair
-from trainer.progressive.second_stage import (
+from rewardtune.trainer.data.dataset import Dataset, DatasetSplit
+from rewardtune.trainer.data.text import build_vocabulary
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.hardware import autocast, resolve_precision, seeded
+from rewardtune.trainer.optimisation.optimiser import Optimiser, cosine, finite
+from rewardtune.trainer.optimisation.resume import ResumeFile
+from rewardtune.trainer.progressive.location import BART_FILE
+from rewardtune.trainer.progressive.network import Bart, Pair
+from rewardtune.trainer.progressive.second_stage import (
     Header,
     SecondStage,
     cut,
@@ -25,9 +25,9 @@ from trainer.progressive.second_stage import (
     save_stage,
     true_concepts,
 )
-from trainer.results import OnProgress, Progress
-from trainer.resume import ResumeFile
-from trainer.settings import TRAINING_VERSION, PretrainSettings
+from rewardtune.trainer.results import OnProgress, Progress
+from rewardtune.trainer.settings import TRAINING_VERSION, PretrainSettings
+from rewardtune.trainer.storage.files import fingerprint
 
 STAGE = "pretraining BART"
 _WARMUP_SHARE = 0.05

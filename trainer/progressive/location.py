@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from trainer.errors import InputError
-from trainer.files import write_json
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.files import write_json
 
 BART_FILE = "bart.safetensors"
 # Not a link, which backups and some file systems would lose.

@@ -10,8 +10,8 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from trainer.errors import InputError
-from trainer.tensor_file import Tensors
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.tensor_file import Tensors
 
 try:
     from huggingface_hub import snapshot_download

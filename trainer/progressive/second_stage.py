@@ -10,15 +10,15 @@ from typing import Any
 
 import torch
 
-from trainer.clinical.concepts import concepts_text
-from trainer.clinical.labeller import find_concepts
-from trainer.data.text import END
-from trainer.errors import InputError
-from trainer.files import fingerprint
-from trainer.hardware import default_device, resolve_precision
-from trainer.progressive.network import Alphabet, Bart
-from trainer.settings import Precision
-from trainer.tensor_file import Tensors, read_tensors, write_tensors
+from rewardtune.trainer.clinical.concepts import concepts_text
+from rewardtune.trainer.clinical.labeller import find_concepts
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.hardware import default_device, resolve_precision
+from rewardtune.trainer.progressive.network import Alphabet, Bart
+from rewardtune.trainer.settings import Precision
+from rewardtune.trainer.storage.files import fingerprint
+from rewardtune.trainer.storage.tensor_file import Tensors, read_tensors, write_tensors
 
 # Rounding follows the shape of a product, and can turn a word. So a text's batch always has the
 # same shape, and its report depends neither on its neighbours nor on what was cached.

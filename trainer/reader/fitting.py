@@ -12,14 +12,15 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from trainer.data.dataset import DatasetSplit
-from trainer.metrics.names import METRICS
-from trainer.models.hint import HINT_SIZE, flatten
-from trainer.reader.pool import choose_pool, reward_table
-from trainer.reader.reader import Reader, with_intercept
-from trainer.results import OnProgress, Progress
-from trainer.rewards.registry import EXTRA_REWARDS, REWARDS
-from trainer.rewards.samples import ReferenceRewards
+from rewardtune.trainer.data.dataset import DatasetSplit
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.models.hint import HINT_SIZE, flatten
+from rewardtune.trainer.models.onednn import product
+from rewardtune.trainer.reader.pool import choose_pool, reward_table
+from rewardtune.trainer.reader.reader import Reader, with_intercept
+from rewardtune.trainer.results import OnProgress, Progress
+from rewardtune.trainer.rewards.registry import EXTRA_REWARDS, REWARDS
+from rewardtune.trainer.rewards.samples import ReferenceRewards
 
 # The kernel grows with their square, so a larger training split is sampled.
 MAX_ANCHORS = 4096
@@ -66,13 +67,13 @@ def _regress(inputs: Tensor, scaled: Tensor) -> tuple[float, Tensor, Tensor]:
     centred = scaled - scaled.mean(0)
     centred -= centred.mean(1, keepdim=True)
     text, extra = centred[..., : len(METRICS)].sum(2), centred[..., len(METRICS) :].sum(2)
-    values, vectors = torch.linalg.eigh(inputs @ inputs.T)
-    values = values.clamp(min=0)
+    spectrum: tuple[Tensor, Tensor] = torch.linalg.eigh(product(inputs, inputs))
+    values, vectors = spectrum[0].clamp(min=0), spectrum[1]
 
     def left_out(targets: Tensor, ridge: float) -> Tensor:
         kept = values / (values + ridge)
         own = (vectors**2 @ kept).unsqueeze(1)
-        fitted: Tensor = vectors @ (kept.unsqueeze(1) * (vectors.T @ targets))
+        fitted = vectors @ (kept.unsqueeze(1) * (vectors.T @ targets))
         return (fitted - own * targets) / (1 - own)
 
     # By direction alone: the regression on the hint sets the predictions' size.

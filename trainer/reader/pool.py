@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from trainer.clinical.metrics import found_in
-from trainer.data.dataset import DatasetSplit
-from trainer.metrics.names import METRICS
-from trainer.rewards.samples import Ints, ReferenceRewards
+from rewardtune.trainer.clinical.metrics import found_in
+from rewardtune.trainer.data.dataset import DatasetSplit
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.rewards.samples import Ints, ReferenceRewards
 
 _MOST_CANDIDATES = 2000
 _JUDGES = 48

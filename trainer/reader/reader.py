@@ -12,8 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from trainer.models.hint import flatten
-from trainer.tensor_file import read_tensors, write_tensors
+from rewardtune.trainer.models.hint import flatten
+from rewardtune.trainer.storage.tensor_file import read_tensors, write_tensors
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Reader:
     @classmethod
     def load(cls, file: Path) -> Self:
         header, tensors = read_tensors(file)
-        return cls(**header, **tensors)
+        return cls(**(header | tensors))
 
     def save(self, file: Path) -> None:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -8,9 +8,9 @@ Shapes: B studies, S samples per study, T words, K rewards, H hint values.
 
 import numpy as np
 
-from trainer.metrics.ragged import Floats
-from trainer.reader.reader import Reader, with_intercept
-from trainer.rewards.samples import Ints, ReferenceRewards
+from rewardtune.trainer.metrics.ragged import Floats
+from rewardtune.trainer.reader.reader import Reader, with_intercept
+from rewardtune.trainer.rewards.samples import Ints, ReferenceRewards
 
 _MOST_REMEMBERED = 2**15
 

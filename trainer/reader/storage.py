@@ -4,13 +4,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from trainer.data.dataset import load_dataset
-from trainer.errors import InputError
-from trainer.files import fingerprint
-from trainer.reader.fitting import fit_reader
-from trainer.reader.reader import Reader
-from trainer.results import OnProgress
-from trainer.rewards.registry import EXTRA_REWARDS
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.reader.fitting import fit_reader
+from rewardtune.trainer.reader.reader import Reader
+from rewardtune.trainer.results import OnProgress
+from rewardtune.trainer.rewards.registry import EXTRA_REWARDS
+from rewardtune.trainer.storage.files import fingerprint
 
 # Raise it whenever a dataset would get another reader, and EVALUATION_VERSION with it.
 _VERSION = 1

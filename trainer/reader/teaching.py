@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from trainer.metrics.names import METRICS
-from trainer.reader.reader import Reader
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.reader.reader import Reader
 
 _TEMPERATURE = 0.02
 _EMPHASIS = 1.3

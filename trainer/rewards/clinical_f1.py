@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from trainer.clinical.rules import rules_id
-from trainer.rewards.base import ExtraReward, ScoreReports
+from rewardtune.trainer.clinical.rules import rules_id
+from rewardtune.trainer.rewards.base import ExtraReward, ScoreReports
 
 
 class ClinicalF1(ExtraReward):
@@ -14,6 +14,6 @@ class ClinicalF1(ExtraReward):
         return rules_id()
 
     def against(self, references: Sequence[str]) -> ScoreReports:
-        from trainer.clinical.metrics import ClinicalReward
+        from rewardtune.trainer.clinical.metrics import ClinicalReward
 
         return ClinicalReward(references)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from trainer.errors import InputError
-from trainer.metrics.names import METRIC_TITLES, METRICS
-from trainer.rewards.base import ExtraReward, Reward
-from trainer.rewards.clinical_f1 import ClinicalF1
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.names import METRIC_TITLES, METRICS
+from rewardtune.trainer.rewards.base import ExtraReward, Reward
+from rewardtune.trainer.rewards.clinical_f1 import ClinicalF1
 
 EXTRA_REWARDS: tuple[ExtraReward, ...] = (ClinicalF1("clinical_f1", "Clinical F1"),)
 

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from trainer.data.text import END
-from trainer.metrics.names import METRICS
-from trainer.metrics.ragged import Floats
-from trainer.metrics.scorer import Scorer
-from trainer.rewards.base import ExtraReward
-from trainer.settings import CONTRASTED_STUDIES
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.metrics.ragged import Floats
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.rewards.base import ExtraReward
+from rewardtune.trainer.settings import CONTRASTED_STUDIES
 
 Ints = NDArray[np.int64]
 
@@ -63,4 +63,5 @@ def other_studies(studies: Ints, among: int) -> Ints:
     if len(studies) > CONTRASTED_STUDIES:
         return np.stack([np.roll(studies, shift + 1) for shift in range(CONTRASTED_STUDIES)])
     shifts = torch.randint(1, max(among, 2), (CONTRASTED_STUDIES, len(studies))).numpy()
-    return (studies + shifts) % among
+    others: Ints = (studies + shifts) % among
+    return others

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from trainer import limits
+from rewardtune.trainer import limits
 
 MEMORY_CAP = 600 * 2**20
 MANY = limits.MAX_JSON_VALUES // 2 - 10

@@ -7,9 +7,9 @@ import stat
 import pytest
 from PIL import Image
 
+from rewardtune.trainer.importing.synthetic import draw_phantoms
+from rewardtune.trainer.limits import MAX_IMAGE_PIXELS, MAX_REPORT_CHARACTERS
 from tests.support.server import run
-from trainer.data.synthetic import draw_phantoms
-from trainer.limits import MAX_IMAGE_PIXELS, MAX_REPORT_CHARACTERS
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import time
 
-from api.http.sign_in import LINK_MINUTES, Sessions
+from rewardtune.api.http.sign_in import LINK_MINUTES, Sessions
 
 
 def send(client, method, route, secret):

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from trainer.clinical.concepts import OBSERVATIONS, Concept, concept_words, concepts_text
-from trainer.clinical.labeller import find_concepts, label
-from trainer.clinical.rules import find_terms, phrases_by_term, spellings
-from trainer.data.text import tokenise
+from rewardtune.trainer.clinical.concepts import OBSERVATIONS, Concept, concept_words, concepts_text
+from rewardtune.trainer.clinical.labeller import find_concepts, label
+from rewardtune.trainer.clinical.rules import find_terms, phrases_by_term, spellings
+from rewardtune.trainer.data.text import tokenise
 
 SIGNS = {"positive": "+", "uncertain": "?", "negative": "-"}
 

@@ -2,10 +2,15 @@ import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
 
-from trainer.bootstrap import Resampled
-from trainer.clinical.metrics import ClinicalReward, always_normal, clinical_metrics, found_in
-from trainer.metrics.names import METRICS
-from trainer.reward import HybridReward
+from rewardtune.trainer.clinical.metrics import (
+    ClinicalReward,
+    always_normal,
+    clinical_metrics,
+    found_in,
+)
+from rewardtune.trainer.evaluation.bootstrap import Resampled
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.rewards.hybrid import HybridReward
 
 NORMAL, HEART, BOTH = "no effusion .", "mild cardiomegaly .", "cardiomegaly . possible effusion ."
 REFERENCES = [NORMAL] * 6 + [HEART] * 3 + [BOTH]

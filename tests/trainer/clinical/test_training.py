@@ -4,16 +4,21 @@ import numpy as np
 import pytest
 import torch
 
+from rewardtune.trainer.clinical.metrics import (
+    ClinicalReward,
+    always_normal,
+    clinical_metrics,
+    found_in,
+)
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.evaluation.measuring import evaluate
+from rewardtune.trainer.hardware import seeded
+from rewardtune.trainer.metrics.names import CLINICAL_METRICS, METRICS
+from rewardtune.trainer.models.checkpoint import Checkpoint
+from rewardtune.trainer.rewards.registry import EXTRA_REWARDS, REWARDS
+from rewardtune.trainer.rewards.samples import ReferenceRewards
+from rewardtune.trainer.training.self_critic import SelfCritic
 from tests.trainer.conftest import DEMO
-from trainer.clinical.metrics import ClinicalReward, always_normal, clinical_metrics, found_in
-from trainer.data.dataset import load_dataset
-from trainer.evaluation import evaluate
-from trainer.hardware import seeded
-from trainer.metrics.names import CLINICAL_METRICS, METRICS
-from trainer.models.checkpoint import Checkpoint
-from trainer.rewards.registry import EXTRA_REWARDS, REWARDS
-from trainer.rewards.samples import ReferenceRewards
-from trainer.self_critic import SelfCritic
 
 
 def content(trained):
@@ -56,7 +61,7 @@ def test_only_a_trial_that_weighs_it_labels_its_samples(train, monkeypatch):
     weighed = train({"cider": 1, "clinical_f1": 1}, **settings)
     assert tuple(weighed[1].advantage_spread) == tuple(weighed[1].raw_weights) == tuple(REWARDS)
 
-    monkeypatch.delattr("trainer.clinical.metrics.found_in")
+    monkeypatch.delattr("rewardtune.trainer.clinical.metrics.found_in")
     plain = train({"cider": 1, "clinical_f1": 0}, **settings)
     assert tuple(plain[1].raw_weights) == METRICS
     assert content(plain) != content(weighed)

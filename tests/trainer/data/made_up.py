@@ -13,9 +13,9 @@ from PIL import Image
 from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import ComputedRadiographyImageStorage, RLELossless, generate_uid
 
-from trainer.data.listing import Source
-from trainer.data.screening import survey
-from trainer.settings import PRESETS
+from rewardtune.trainer.importing.listing import Source
+from rewardtune.trainer.importing.screening import survey
+from rewardtune.trainer.settings import PRESETS
 
 SETTINGS = replace(PRESETS["demo"].data, image_side=32)
 SPLITS = ["train"] * 14 + ["val"] * 2 + ["test"] * 4
@@ -63,8 +63,8 @@ CASES = [Case(number) for number in range(1, len(SPLITS) + 1)]
 VIEWS = ("frontal", "lateral")
 
 
-def look(path, images=None, reports=None, reach=None, **settings):
-    source = Source(path, images, reports, *filter(None, [reach]))
+def look(path, images=None, reports=None, allowed=None, **settings):
+    source = Source(path, images, reports, *filter(None, [allowed]))
     return survey(source, replace(SETTINGS, **settings), lambda _: None)
 
 

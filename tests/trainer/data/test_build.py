@@ -10,24 +10,25 @@ import numpy as np
 import pytest
 import torch
 
+from rewardtune.trainer.data import features
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.data.feature_rows import FeatureRows
+from rewardtune.trainer.data.studies import FEATURES_FILE, STATISTICS_FILE, read_index
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.evaluation.measuring import measure
+from rewardtune.trainer.importing.build import build_dataset
+from rewardtune.trainer.importing.provenance import read_left_out, study_images
 from tests.trainer.conftest import ignore
 from tests.trainer.data import made_up
 from tests.trainer.data.made_up import SETTINGS, look
 from tests.trainer.data.test_layouts import edit
-from trainer.data import features
-from trainer.data.build import build_dataset
-from trainer.data.dataset import load_dataset
-from trainer.data.feature_rows import FeatureRows
-from trainer.data.provenance import read_left_out, study_images
-from trainer.data.studies import FEATURES_FILE, STATISTICS_FILE, read_index
-from trainer.errors import InputError
-from trainer.evaluation import measure
 
 KILLED_IN_THE_THIRD_PART = """
 import os, pathlib, signal, sys
 from tests.trainer.data.made_up import SETTINGS
-from trainer.data import extraction, screening
-from trainer.data.build import build_dataset
+from rewardtune.trainer.importing import extraction
+from rewardtune.trainer.importing import screening
+from rewardtune.trainer.importing.build import build_dataset
 extraction.STUDIES_PER_PART = screening.STUDIES_PER_PART = 6
 def die(progress):
     if (progress.stage, progress.step) == ("features", 12):
@@ -45,7 +46,7 @@ def source(tmp_path):
 def in_parts(tmp_path, monkeypatch):
     """A source of four parts whose split is seeded, and in which one image is unreadable."""
     for module in ("extraction", "screening"):
-        monkeypatch.setattr(f"trainer.data.{module}.STUDIES_PER_PART", 6)
+        monkeypatch.setattr(f"rewardtune.trainer.data.{module}.STUDIES_PER_PART", 6)
     folder = made_up.write_kaggle(tmp_path / "kaggle")
     next(folder.glob("images/*/8_*")).write_text("not a picture")
     return folder
@@ -75,7 +76,7 @@ def test_stored_rows_are_those_of_new_images_and_the_dry_run_tells_the_same(in_p
 @pytest.mark.parametrize("per_part", [1, 6])
 def test_a_study_left_out_for_its_picture_leaves_no_trace(source, tmp_path, monkeypatch, per_part):
     for module in ("extraction", "screening"):
-        monkeypatch.setattr(f"trainer.data.{module}.STUDIES_PER_PART", per_part)
+        monkeypatch.setattr(f"rewardtune.trainer.data.{module}.STUDIES_PER_PART", per_part)
     shutil.copy(source / "images/CXR1_IM-1/0.png", source / "images/CXR15_IM-1")
     with_copy = build(source, tmp_path / "a")
     assert [each.study for each in read_left_out(tmp_path / "a")] == ["CXR15_IM-1"]

@@ -6,12 +6,12 @@ import pytest
 from PIL import Image
 from pydicom import Dataset
 
+from rewardtune.trainer.data.images import read_xray, thumbnail
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.importing.listing import ListedImage
+from rewardtune.trainer.importing.unreported import list_studies
+from rewardtune.trainer.importing.views import read_views
 from tests.trainer.data.made_up import Case, picture, save_dicom
-from trainer.data.images import read_xray, thumbnail
-from trainer.data.listing import ListedImage
-from trainer.data.unreported import list_studies
-from trainer.data.views import read_views
-from trainer.errors import InputError
 
 GREY = np.arange(24 * 32).reshape(24, 32).astype(np.uint8)
 DEEP = GREY.astype(np.uint16)

@@ -5,10 +5,10 @@ import zipfile
 
 import pytest
 
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.storage.allowed_paths import AllowedPaths, PathNotAllowedError
 from tests.trainer.data import made_up
 from tests.trainer.data.made_up import CASES, content, look
-from trainer.errors import InputError
-from trainer.reach import OutOfReachError, Reach
 
 
 @pytest.fixture(scope="module")
@@ -225,9 +225,9 @@ def test_paths_that_lead_to_no_one_layout_are_refused(r2gen):
 )
 def test_no_file_of_a_source_is_read_from_beyond_the_reach(request, tmp_path, write, pattern):
     folder = write(tmp_path / "inside") if write else request.getfixturevalue("mimic")
-    reach = Reach.inside([folder])
-    assert len(look(folder, reach=reach).kept) == len(CASES)
+    allowed = AllowedPaths.inside([folder])
+    assert len(look(folder, allowed=allowed).kept) == len(CASES)
     file = next(folder.glob(pattern))
     file.symlink_to(file.rename(tmp_path / "outside"))
-    with pytest.raises(OutOfReachError):
-        look(folder, reach=reach)
+    with pytest.raises(PathNotAllowedError):
+        look(folder, allowed=allowed)

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.limits import MAX_REPORT_CHARACTERS
 from tests.trainer.data.made_up import as_csv, look, manifest_rows
-from trainer.errors import InputError
-from trainer.limits import MAX_REPORT_CHARACTERS
 
 
 @pytest.fixture(scope="module")

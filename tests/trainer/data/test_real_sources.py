@@ -7,8 +7,8 @@ import tarfile
 
 import pytest
 
+from rewardtune.trainer.data.text import tokenise
 from tests.trainer.data.made_up import look
-from trainer.data.text import tokenise
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,8 @@ import shutil
 import pytest
 from PIL import Image
 
+from rewardtune.trainer.errors import InputError
 from tests.trainer.data.made_up import as_csv, look, manifest_rows, picture, save_dicom
-from trainer.errors import InputError
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trainer.data.listing import Study
-from trainer.data.splitting import splits_of
+from rewardtune.trainer.importing.listing import Study
+from rewardtune.trainer.importing.splitting import splits_of
 
 
 def studies_of(sizes):

@@ -1,7 +1,7 @@
 import pytest
 
-from trainer.data.sections import from_headers
-from trainer.data.text import tokenise
+from rewardtune.trainer.data.text import tokenise
+from rewardtune.trainer.importing.sections import from_headers
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import numpy as np
 
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.metrics.scorer import Scorer
+from rewardtune.trainer.metrics.text import score_texts
 from tests.trainer.metrics.samples import encode
-from trainer.metrics.names import METRICS
-from trainer.metrics.scorer import Scorer
-from trainer.metrics.text import score_texts
 
 
 def assert_both_paths_give(references, candidates, corpus, items):

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from trainer.data.text import tokenise
+from rewardtune.trainer.data.text import tokenise
 
 SENTENCES = [
     "the heart is normal in size .",

@@ -4,12 +4,12 @@ import sys
 import numpy as np
 import pytest
 
-from trainer.errors import InputError
-from trainer.metrics.meteor.cache import load_or_build
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.meteor.cache import load_or_build
 
 SLOW_BUILDER = """
 import pathlib, sys, time, numpy
-from trainer.metrics.meteor.cache import load_or_build
+from rewardtune.trainer.metrics.meteor.cache import load_or_build
 
 def build():
     print("built")

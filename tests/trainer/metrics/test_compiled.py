@@ -7,7 +7,7 @@ import pytest
 from numba import config
 from numba.core.caching import IndexDataCacheFile
 
-from trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.compiled import kernel
 
 CONSTANT = 0x1122334455667788
 

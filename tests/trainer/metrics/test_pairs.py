@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from trainer.errors import InputError
-from trainer.metrics.pairs import read_pairs
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.pairs import read_pairs
 
 GOOD = b'{"reference": "a", "candidate": "b"}\n'
 
@@ -41,5 +41,5 @@ def test_a_missing_file_is_named(tmp_path):
 
 
 def test_reading_pairs_does_not_import_numba():
-    code = "import sys, trainer.metrics.pairs; sys.exit('numba' in sys.modules)"
+    code = "import sys, rewardtune.trainer.metrics.pairs; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -3,11 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.engine import MAX_TOKENS
+from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.metrics.scorer import Scorer
 from tests.trainer.metrics import samples
-from trainer.errors import InputError
-from trainer.metrics.engine import MAX_TOKENS
-from trainer.metrics.names import METRICS
-from trainer.metrics.scorer import Scorer
 
 REFERENCES, CANDIDATES = samples.degenerate_pairs(samples.written_reports(50, "keep"), 60)
 WORDS, TOKENS, LENGTHS = samples.encode(CANDIDATES)
@@ -69,8 +69,8 @@ def test_bad_batches_are_refused(scorer, tokens, length, reference, message):
 
 def test_a_vocabularys_tables_are_all_that_a_warm_scorer_reads(tmp_path, monkeypatch, expected):
     Scorer(WORDS, REFERENCES, tmp_path)
-    monkeypatch.delattr("trainer.metrics.meteor.resources.files")
-    monkeypatch.delattr("trainer.metrics.meteor.cache.user_cache_path")
+    monkeypatch.delattr("rewardtune.trainer.metrics.meteor.resources.files")
+    monkeypatch.delattr("rewardtune.trainer.metrics.meteor.cache.user_cache_path")
     found = Scorer(WORDS, REFERENCES, tmp_path).per_report(TOKENS, LENGTHS, IDS)
     np.testing.assert_array_equal(found, expected)
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trainer.errors import InputError
-from trainer.metrics.engine import MAX_TOKENS
-from trainer.metrics.meteor.normalise import needs_neighbours, normalise_reference
-from trainer.metrics.text import score_texts
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.engine import MAX_TOKENS
+from rewardtune.trainer.metrics.meteor.normalise import needs_neighbours, normalise_reference
+from rewardtune.trainer.metrics.text import score_texts
 
 
 def test_line_breaks_are_spaces():

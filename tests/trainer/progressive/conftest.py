@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.progressive.second_stage import true_concepts
+from rewardtune.trainer.training.pretrain import pretrain
 from tests.support.tiny_bart import NAME, cache_tiny_bart
 from tests.trainer.conftest import DEMO, Built, ignore
-from trainer.data.dataset import load_dataset
-from trainer.pretrain import pretrain
-from trainer.progressive.second_stage import true_concepts
 
 SETTINGS = replace(
     DEMO.pretraining_of("progressive"),

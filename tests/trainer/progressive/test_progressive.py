@@ -11,30 +11,30 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.evaluation.ceiling import evaluate_true_concepts
+from rewardtune.trainer.evaluation.measuring import evaluate
+from rewardtune.trainer.generation.exported import export_files
+from rewardtune.trainer.generation.generator import Generator
+from rewardtune.trainer.hardware import seeded
+from rewardtune.trainer.loading import load_with_dataset
+from rewardtune.trainer.metrics.text import score_texts
+from rewardtune.trainer.models.checkpoint import MODEL_FILE, Checkpoint
+from rewardtune.trainer.progressive.finetuning import STAGE, train_bart
+from rewardtune.trainer.progressive.location import BART_FILE
+from rewardtune.trainer.progressive.network import Bart
+from rewardtune.trainer.progressive.second_stage import SecondStage, true_concepts
+from rewardtune.trainer.rewards.hybrid import HybridReward
+from rewardtune.trainer.rewards.samples import ReferenceRewards
+from rewardtune.trainer.storage.tensor_file import read_tensors, write_tensors
+from rewardtune.trainer.training.blend import evaluate_blends, save_blend
+from rewardtune.trainer.training.pretrain import pretrain
+from rewardtune.trainer.training.scst import train_trial
+from rewardtune.trainer.training.self_critic import SelfCritic
 from tests.trainer.conftest import DEMO, ignore
 from tests.trainer.progressive.conftest import SETTINGS
-from trainer.blend import evaluate_blends, save_blend
-from trainer.data.dataset import load_dataset
-from trainer.data.text import END
-from trainer.errors import InputError
-from trainer.evaluation import evaluate
-from trainer.exported import export_files
-from trainer.generator import Generator
-from trainer.hardware import seeded
-from trainer.metrics.text import score_texts
-from trainer.models.checkpoint import MODEL_FILE, Checkpoint
-from trainer.pretrain import pretrain
-from trainer.progressive.ceiling import evaluate_true_concepts
-from trainer.progressive.finetuning import STAGE, train_bart
-from trainer.progressive.location import BART_FILE
-from trainer.progressive.network import Bart
-from trainer.progressive.second_stage import SecondStage, true_concepts
-from trainer.progressive.stages import load_with_dataset
-from trainer.reward import HybridReward
-from trainer.rewards.samples import ReferenceRewards
-from trainer.scst import train_trial
-from trainer.self_critic import SelfCritic
-from trainer.tensor_file import read_tensors, write_tensors
 
 CPU = torch.device("cpu")
 RECIPE = replace(DEMO.recipe, steps=3, batch_size=8, samples=3)
@@ -45,7 +45,7 @@ BRIEF = replace(SETTINGS, max_length=6, epochs=1, batch_size=140, dropout=0.2, b
 def trials(dataset, progressive):
     folders = [progressive.folder.with_name(name) for name in ("cider", "clinical_f1")]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("trainer.scst._SPREAD_STUDIES", RECIPE.batch_size)
+        patch.setattr("rewardtune.trainer.training.scst._SPREAD_STUDIES", RECIPE.batch_size)
         for folder in folders:
             weights = {folder.name: 1}
             train_trial(dataset.folder, progressive.folder, RECIPE, weights, 0, folder, ignore)
@@ -177,7 +177,7 @@ def test_an_export_writes_what_the_evaluation_wrote(dataset, trials, tmp_path):
 
 
 def test_both_stages_go_on_to_the_same_bits(dataset, tmp_path, monkeypatch):
-    monkeypatch.setattr("trainer.resume.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("rewardtune.trainer.optimisation.resume.SECONDS_BETWEEN_SAVES", 0)
 
     def run(folder, until=None):
         steps = []
@@ -207,7 +207,7 @@ def test_the_epoch_with_the_lowest_validation_loss_is_kept(dataset, tmp_path, mo
         seen.append(bart.weights())
         return next(losses)
 
-    monkeypatch.setattr("trainer.progressive.finetuning._validation_loss", scripted_loss)
+    monkeypatch.setattr("rewardtune.trainer.progressive.finetuning._validation_loss", scripted_loss)
     settings = replace(BRIEF, bart_batch_size=200, bart_steps=5)
     stage = train_bart(load_dataset(dataset.folder), settings, tmp_path, ignore)
     assert [step for _, step in stage.header.validation_losses] == [2, 4, 5]
@@ -262,7 +262,7 @@ def test_a_bart_without_safetensors_is_refused(published):
 
 def test_without_the_extra_only_progressive_is_refused(dataset, progressive, tmp_path, monkeypatch):
     for module in ("network", "second_stage", "finetuning"):
-        monkeypatch.delitem(sys.modules, f"trainer.progressive.{module}")
+        monkeypatch.delitem(sys.modules, f"rewardtune.trainer.progressive.{module}")
     monkeypatch.setitem(sys.modules, "transformers", None)
     message = r"needs transformers: run `pip install '\.\[progressive\]'`"
     with pytest.raises(InputError, match=message):

@@ -4,11 +4,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.meteor.matching import CANDIDATE, LENGTH, MODULE, REFERENCE, START, Shorts
-from trainer.metrics.meteor.tables import EXACT
-from trainer.metrics.ragged import Ints
-from trainer.metrics.trie import ABSENT
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.meteor.matching import (
+    CANDIDATE,
+    LENGTH,
+    MODULE,
+    REFERENCE,
+    START,
+    Shorts,
+)
+from rewardtune.trainer.metrics.meteor.tables import EXACT
+from rewardtune.trainer.metrics.ragged import Ints
+from rewardtune.trainer.metrics.trie import ABSENT
 
 BEAM = 40
 # A path's cost orders it by most gain, then fewest chunks, then least distance.

@@ -9,9 +9,9 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from trainer.errors import InputError
-from trainer.files import atomic_path
-from trainer.metrics.checksum import is_whole, seal_of
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.metrics.checksum import is_whole, seal_of
+from rewardtune.trainer.storage.files import atomic_path
 
 # Raise it when the cached arrays change in layout or content, or pycocoevalcap's pin moves.
 CACHE_VERSION = 3

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.meteor.paraphrases import LONGEST_PHRASE
-from trainer.metrics.meteor.tables import EXACT, PARAPHRASE, MatchTables
-from trainer.metrics.ragged import Ints
-from trainer.metrics.trie import ABSENT, find
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.meteor.paraphrases import LONGEST_PHRASE
+from rewardtune.trainer.metrics.meteor.tables import EXACT, PARAPHRASE, MatchTables
+from rewardtune.trainer.metrics.ragged import Ints
+from rewardtune.trainer.metrics.trie import ABSENT, find
 
 CANDIDATE, REFERENCE = range(2)
 # A match is a row: START + side, LENGTH + side, MODULE.

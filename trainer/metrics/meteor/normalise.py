@@ -2,7 +2,7 @@
 
 import re
 
-from trainer.metrics.meteor.resources import abbreviations
+from rewardtune.trainer.metrics.meteor.resources import abbreviations
 
 _LETTER = r"A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u017e\u0400-\u0527\u1d00-\u1d7f\ua640-\ua66e\ua67e-\ua697"
 _ALNUM = f"0-9{_LETTER}"

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.meteor.cache import Arrays, load_or_build
-from trainer.metrics.meteor.resources import open_resource
-from trainer.metrics.ragged import Ints
-from trainer.metrics.trie import ABSENT, ROOT, add, empty_trie
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.meteor.cache import Arrays, load_or_build
+from rewardtune.trainer.metrics.meteor.resources import open_resource
+from rewardtune.trainer.metrics.ragged import Ints
+from rewardtune.trainer.metrics.trie import ABSENT, ROOT, add, empty_trie
 
 LONGEST_PHRASE = 7
 _ROOM_FOR_NODES = 2**22 - 1

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from trainer.metrics.compiled import kernel
-from trainer.metrics.meteor.alignment import Workspace, align
-from trainer.metrics.meteor.matching import (
+from rewardtune.trainer.metrics.compiled import kernel
+from rewardtune.trainer.metrics.meteor.alignment import Workspace, align
+from rewardtune.trainer.metrics.meteor.matching import (
     CANDIDATE,
     LENGTH,
     MATCH_COLUMNS,
@@ -15,10 +15,10 @@ from trainer.metrics.meteor.matching import (
     Shorts,
     list_matches,
 )
-from trainer.metrics.meteor.paraphrases import LONGEST_PHRASE
-from trainer.metrics.meteor.tables import MatchTables
-from trainer.metrics.ragged import Floats, Ints, Ragged
-from trainer.metrics.trie import ABSENT
+from rewardtune.trainer.metrics.meteor.paraphrases import LONGEST_PHRASE
+from rewardtune.trainer.metrics.meteor.tables import MatchTables
+from rewardtune.trainer.metrics.ragged import Floats, Ints, Ragged
+from rewardtune.trainer.metrics.trie import ABSENT
 
 MODULE_WEIGHTS = (1.0, 0.6, 0.8, 0.6)
 CONTENT_WEIGHT, FUNCTION_WEIGHT = 0.75, 0.25

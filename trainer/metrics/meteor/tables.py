@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from snowballstemmer.english_stemmer import EnglishStemmer
 
-from trainer.files import fingerprint
-from trainer.metrics.meteor import resources
-from trainer.metrics.meteor.cache import load_or_build
-from trainer.metrics.meteor.paraphrases import paraphrases_within
-from trainer.metrics.ragged import Ints, starts_of
+from rewardtune.trainer.metrics.meteor import resources
+from rewardtune.trainer.metrics.meteor.cache import load_or_build
+from rewardtune.trainer.metrics.meteor.paraphrases import paraphrases_within
+from rewardtune.trainer.metrics.ragged import Ints, starts_of
+from rewardtune.trainer.storage.files import fingerprint
 
 EXACT, STEM, SYNONYM, PARAPHRASE = range(4)
 

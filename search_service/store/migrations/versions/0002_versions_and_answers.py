@@ -7,7 +7,7 @@ from typing import Any
 from alembic import op
 from sqlalchemy import JSON, Column, Float, column, select, table, update
 
-from trainer.files import fingerprint
+from rewardtune.trainer.storage.files import fingerprint
 
 revision = "0002"
 down_revision = "0001"

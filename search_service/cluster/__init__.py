@@ -1,0 +1,1 @@
+"""Ray: its node, its slots, and work on its warm workers."""

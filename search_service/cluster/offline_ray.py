@@ -1,0 +1,121 @@
+"""The only way into Ray. Left to itself, Ray asks a public DNS server and cloud metadata hosts.
+
+Import `ray` from here, and `ray.tune` only after that: the settings below must precede both.
+"""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+from unittest import mock
+
+from rewardtune.search_service.cluster.slots import Machine, allowed_cpus
+
+os.environ.update(
+    RAY_USAGE_STATS_ENABLED="0",
+    # With 1, Ray looks for the address that faces the internet. Every node is told its address.
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    # With 1, `uv run` ships the working folder to the workers.
+    RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
+    # The store is the only state, so Tune's own records would only cost time.
+    TUNE_DISABLE_AUTO_CALLBACK_LOGGERS="1",
+    TUNE_GLOBAL_CHECKPOINT_S="1000000000",
+    # A driver is stopped by its coordinator, never asked to wind down.
+    TUNE_DISABLE_SIGINT_HANDLER="1",
+    # The searcher limits the trials at work, to the slots that the cluster has at the moment.
+    TUNE_MAX_PENDING_TRIALS_PG="1000000",
+)
+
+import ray
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+from ray._private.utils import get_num_cpus
+
+__all__ = ["Node", "connect", "is_alive", "keeping_idle_actors", "machines", "ray", "running_node"]
+
+OBJECT_STORE_BYTES = 100 * 2**20  # Only scores pass through it.
+_CLUSTER_CONFIG: dict[str, Any] = {
+    # By default a worker idle for 1 s is ended, and the next would import torch anew.
+    "idle_worker_killing_time_threshold_ms": 120_000,
+    # At Ray's default of 15, trials starve beside any other work on the machine.
+    "worker_niceness": 0,
+}
+
+
+@contextmanager
+def running_node(
+    folder: Path, ip: str, cpus: int | None, head: str | None = None, port: int = 0
+) -> Iterator[Node]:
+    """A node that joins `head`, or else is a head on `port`. It dies with the calling thread."""
+    parameters = RayParams(
+        node_ip_address=ip,
+        gcs_address=head,
+        gcs_server_port=port,
+        # Ray heeds a container's quota, but not the cores that the process is bound to.
+        num_cpus=max(1, min(int(get_num_cpus()), allowed_cpus())) if cpus is None else cpus,
+        num_gpus=0 if cpus == 0 else None,
+        resources={"TPU": 0},  # Counting TPUs asks a metadata host.
+        object_store_memory=OBJECT_STORE_BYTES,
+        include_dashboard=False,
+        no_monitor=True,
+        temp_dir=str(folder),
+        _system_config={} if head else dict(_CLUSTER_CONFIG),
+    )
+    # Ray starts its dashboard process even when told not to, and that probes cloud metadata.
+    with mock.patch.object(Node, "start_api_server"):
+        node = Node(parameters, head=head is None, shutdown_at_exit=False)
+    try:
+        yield node
+    finally:
+        node.kill_all_processes(check_alive=False, allow_graceful=True)
+
+
+def is_alive(node: Node) -> bool:
+    return not {name for name, _ in node.dead_processes()} & {"gcs_server", "raylet"}
+
+
+def machines(node: Node) -> list[Machine]:
+    """Those of the cluster that `node` is in."""
+    return [
+        Machine(int(each.resources_total.get("CPU", 0)), int(each.resources_total.get("GPU", 0)))
+        for each in node.get_gcs_client().get_all_node_info().values()
+        if each.state == each.ALIVE
+    ]
+
+
+def connect(address: str, folder: Path) -> Node:
+    """Become a driver, through the node that has `folder`."""
+    ray.init(
+        address=address,
+        logging_level=logging.WARNING,
+        # As Tune's actors have it. Tasks inherit it, and share warm workers only if it is equal.
+        runtime_env={"env_vars": {"PL_DISABLE_FORK": "1"}},
+        _temp_dir=str(folder),
+    )
+    return cast(Node, ray._private.worker._global_node)
+
+
+@contextmanager
+def keeping_idle_actors() -> Iterator[None]:
+    """Tune would end idle actors and those still starting, and a new one takes 2 s to start."""
+    from ray.tune.execution.tune_controller import TuneController
+    from ray.tune.utils.object_cache import _ObjectCache
+
+    class UnboundedCache(_ObjectCache):
+        def cache_object(self, key: object, obj: object) -> bool:
+            self.increase_max(key)
+            return bool(super().cache_object(key, obj))
+
+    reuse = TuneController._maybe_reuse_cached_actor
+
+    def reuse_unless_it_has_one(controller: TuneController, trial: Any) -> bool:
+        """Else short trials end each new actor before it has started, and run one at a time."""
+        return trial not in controller._trial_to_actor and reuse(controller, trial)
+
+    with (
+        mock.patch("ray.tune.execution.tune_controller._ObjectCache", UnboundedCache),
+        mock.patch.object(TuneController, "_maybe_reuse_cached_actor", reuse_unless_it_has_one),
+    ):
+        yield

@@ -1,0 +1,1 @@
+"""From a request to what will be done, and what that would cost."""

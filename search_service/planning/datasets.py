@@ -1,0 +1,71 @@
+"""What the server itself does for an import. Whatever could take long is left to its process."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rewardtune.search_service.planning.overrides import overridden, refuse_unknown
+from rewardtune.search_service.schemas.assets import Dataset, DatasetRequest
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.storage.allowed_paths import AllowedPaths, PathNotAllowedError
+
+if TYPE_CHECKING:
+    from rewardtune.trainer.importing.listing import Source
+
+_SETTINGS_WITH_A_FIELD = {"sections", "punctuation", "min_word_count", "split_seed"}
+# A plain list of studies up to this size is read at once, so that its faults are refusals.
+_QUICKLY_READ_BYTES = 2 * 2**20
+_COMPRESSED = (".gz", ".tgz", ".tar")
+
+
+def plan_dataset(request: DatasetRequest, allowed: AllowedPaths) -> Dataset:
+    from rewardtune.trainer.importing.listing import Source
+    from rewardtune.trainer.importing.recognition import recognise
+
+    settings = PRESETS[request.preset].data
+    refuse_unknown(request.recipe, settings)
+    fields = request.model_dump(include=_SETTINGS_WITH_A_FIELD, exclude_none=True)
+    settings = overridden(settings, {**request.recipe, **fields})
+
+    def located(path: Path) -> Path:
+        # Links stay: a table's name and neighbours are those of the link, not of its target.
+        return allowed.admit(path.expanduser().absolute())
+
+    try:
+        source = Source(
+            located(request.path),
+            request.images and located(request.images),
+            request.reports and located(request.reports),
+            allowed,
+        )
+        layout = recognise(source)
+        if _is_quickly_read(allowed.admit(layout.path)):
+            layout.read(source, settings.sections, lambda _: None)
+    except PathNotAllowedError:
+        raise
+    except (ValueError, OSError, RuntimeError) as error:
+        raise InputError(f"path: {error}") from None
+    return Dataset(
+        name=request.name,
+        preset=request.preset,
+        path=str(source.path),
+        images=str(source.images) if source.images else None,
+        reports=str(source.reports) if source.reports else None,
+        data_folders=allowed.folders,
+        dry_run=request.dry_run,
+        settings=settings,
+        created_at=datetime.now(UTC),
+    )
+
+
+def source_of(dataset: Dataset) -> "Source":
+    from rewardtune.trainer.importing.listing import Source
+
+    images, reports = (Path(path) if path else None for path in (dataset.images, dataset.reports))
+    return Source(Path(dataset.path), images, reports, AllowedPaths(dataset.data_folders))
+
+
+def _is_quickly_read(path: Path) -> bool:
+    is_plain_file = path.is_file() and path.suffix.lower() not in _COMPRESSED
+    return is_plain_file and path.stat().st_size <= _QUICKLY_READ_BYTES

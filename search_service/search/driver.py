@@ -1,0 +1,122 @@
+"""The process that drives one search at a time. Two Tune runs at once would mix up their trials.
+
+Ray's workers and Tune's actors belong to their driver, which keeps them warm for its next search.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from itertools import chain
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from rewardtune.search_service.errors import EXPLAINED, describe_failure
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.processes.child import link_to_parent, when_parent_ends
+from rewardtune.search_service.search.conclusion import Conclusion
+from rewardtune.search_service.search.ledger import charge_interrupted
+from rewardtune.search_service.search.messages import Assignment, Crashed, Done, NeedCluster
+from rewardtune.search_service.search.run import SearchRun
+from rewardtune.search_service.store import searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.tracking.events import EventFile
+
+if TYPE_CHECKING:
+    from rewardtune.search_service.cluster.offline_ray import Node
+    from rewardtune.search_service.cluster.workers import Workers
+
+T = TypeVar("T")
+
+
+class Driver:
+    """Touches Ray only when something must be run, so a memoised search ends at once."""
+
+    def __init__(self, home: Home, coordinator: Connection) -> None:
+        self._home, self._coordinator = home, coordinator
+        self._database = Database(home.database)
+        self._assignment: Assignment
+
+    def serve(self) -> None:
+        """Returns when a search fails. Ending the process then ends the trials left running."""
+        try:
+            to_tune = self._searches()
+            first = next(to_tune)
+            from rewardtune.search_service.search.searcher import run_under_tune
+
+            run_under_tune(chain([first], to_tune), self._home.scratch)
+        except Exception as error:
+            logging.getLogger(__name__).exception("The search stopped.")
+            self._give_up(self._assignment.search_id, error)
+
+    def _searches(self) -> Iterator[tuple[SearchRun, "Workers"]]:
+        """Yields each search that needs trials run, and goes on when it has its answer."""
+        while True:
+            self._assignment = self._coordinator.recv()
+            _print_into(self._assignment.log)
+            search_id = self._assignment.search_id
+            run = SearchRun(self._home, self._database, search_id)
+            conclusion = Conclusion(run, partial(self._on_a_worker, run))
+            conclusion.set_baselines()
+            run.advance()
+            if run.answer is None:
+                yield run, self._workers(run)
+            assert run.answer is not None
+            result = conclusion.draw(run.answer)
+            with self._database.write() as db:
+                searches.save_result(db, search_id, result)
+                searches.halt(db, search_id, "finished")
+            self._coordinator.send(Done())
+
+    def _give_up(self, search_id: str, error: BaseException) -> None:
+        # Tune wraps some of what its searcher raises.
+        while not isinstance(error, EXPLAINED) and (inner := error.__cause__ or error.__context__):
+            error = inner
+        cause = describe_failure(error)
+        if not isinstance(error, EXPLAINED):
+            self._coordinator.send(Crashed(cause))
+            return
+        with self._database.write() as db:
+            charge_interrupted(db, self._home, search_id)
+            searches.halt(db, search_id, "failed", cause)
+
+    def _on_a_worker(self, run: SearchRun, work: Callable[[], T], key: str) -> T:
+        return self._workers(run).call(work, key)
+
+    def _workers(self, run: SearchRun) -> "Workers":
+        node = self._node
+        from rewardtune.search_service.cluster.workers import Workers
+
+        search_id, settings = self._assignment.search_id, self._assignment.settings
+        uses = run.trainer.uses_gpu, run.trainer.uses_our_torch
+        return Workers(node, self._home, settings, search_id, *uses)
+
+    @cached_property
+    def _node(self) -> "Node":
+        # Asked for first, so that Ray starts while it is being imported here.
+        self._coordinator.send(NeedCluster())
+        from rewardtune.search_service.cluster.offline_ray import connect
+
+        cluster = self._coordinator.recv()
+        return connect(cluster.address, cluster.folder)
+
+
+def _print_into(log: Path) -> None:
+    with log.open("ab") as file:
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+            os.dup2(file.fileno(), stream.fileno())
+
+
+def main(root: str) -> None:
+    when_parent_ends(lambda: os._exit(1))
+    home = Home(Path(root))
+    EventFile(home.events)
+    Driver(home, link_to_parent()).serve()
+    os._exit(1)  # An orderly exit would wait for a Ray that may be dead.
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

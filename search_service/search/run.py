@@ -1,0 +1,264 @@
+"""Plays a search's stages against the memo, and hands out the trials that the memo lacks."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from rewardtune.search_service.cluster.jobs import Job
+from rewardtune.search_service.errors import WorkerLostError, WorkFailedError
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.base import Outcome, Task
+from rewardtune.search_service.runners.registry import (
+    blend_runner,
+    refuse_changed_code,
+    training_runner,
+)
+from rewardtune.search_service.schemas.searches import ACTIVE, Candidate, SearchRound, Trial
+from rewardtune.search_service.search.ledger import Ledger, as_observation, charge_interrupted
+from rewardtune.search_service.store import history, memo, searches
+from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.strategies.base import Decision, Observation
+from rewardtune.search_service.strategies.stages import (
+    EXPLORING,
+    Answer,
+    Batch,
+    Replies,
+    run_stages,
+    space_of,
+)
+from rewardtune.search_service.tracking.events import log_event
+from rewardtune.search_service.tracking.meters import Meter, Metered
+from rewardtune.trainer.errors import InputError
+
+FAILURES_BEFORE_GIVING_UP = 4
+
+
+class SearchRun:
+    """Starts from the beginning every time: what an earlier run finished is replayed at no cost."""
+
+    def __init__(self, home: Home, database: Database, search_id: str) -> None:
+        with database.write() as db:
+            charge_interrupted(db, home, search_id)
+            search = searches.get(db, search_id)
+            if search.plan.training:
+                search.plan.training.versions.require_installed()
+            self.ledger = Ledger(db, search)
+            earlier = searches.earlier_observations(db, search_id)
+            history.clear_rounds(db, search_id)
+        self.home, self.database, self.plan = home, database, search.plan
+        self.trainer = self._runner = training_runner(home, self.plan)
+        self.answer: Answer | None = None
+        contenders = [as_observation(trial) for trial in self.ledger.contenders()]
+        self._stages = run_stages(self.plan, earlier, contenders)
+        self._round: SearchRound | None = None
+        self._asked: list[Trial] = []
+        """The present round's trial for each of its candidates."""
+        self._wanted: dict[str, Task] = {}
+        """Of the present round: neither settled nor handed out."""
+        self._trains: set[str] = set()
+        self._jobs_out = 0
+        self._interrupted: deque[Job] = deque()
+        """Jobs that count as out, and keep their claims, but need another worker."""
+        self._losses: Counter[str] = Counter()
+
+    def advance(self) -> None:
+        """Go on through every round that needs no more work."""
+        while self.answer is None and not self._wanted and not self._jobs_out:
+            self._give_up_if_nothing_works()
+            try:
+                step = self._stages.send(self._replies()) if self._round else next(self._stages)
+                while isinstance(step, Decision):
+                    self._note(step)
+                    step = self._stages.send([])
+            except StopIteration as stop:
+                self.answer = stop.value
+            else:
+                self._open(step)
+
+    def next_job(self, slots: int) -> Job | None:
+        """None when there is an answer, or when all that is wanted is running, here or not."""
+        if self._interrupted:
+            return self._interrupted.popleft()
+        while True:
+            self.advance()
+            if not self._wanted:
+                return None
+            self._give_up_if_nothing_works()
+            with self.database.write() as db:
+                tasks = self._take_tasks(db, self._job_size(slots))
+            if tasks:
+                self._jobs_out += 1
+                job = Job(self._runner, tasks)
+                self._log("trial started", job)
+                return job
+            if self._wanted:
+                return None
+
+    def lacks_checkpoint(self, key: str) -> bool:
+        return self.plan.training is not None and not self.home.checkpoint(key).exists()
+
+    def metered(self, job: Job) -> Metered[list[Outcome]]:
+        """The job as a worker should be given it."""
+        return Metered(self._meter(job), job)
+
+    def charge(self, job: Job) -> None:
+        """Pay for the job's last attempt, whatever became of it."""
+        if reading := self._meter(job).take():
+            trials = [self.ledger.trials[task.key] for task in job.tasks]
+            for trial in trials:
+                self.ledger.charge(trial, reading.seconds / len(trials))
+            with self.database.write() as db:
+                self.ledger.save(db, trials)
+
+    def finish(self, job: Job, outcomes: Sequence[Outcome]) -> None:
+        trials, reading = self._take_back(job), self._meter(job).take()
+        with self.database.write() as db:
+            for trial, outcome in zip(trials, outcomes, strict=True):
+                memo.finish(db, job.runner, trial.key, outcome)
+                trained = trial.key in self._trains
+                # An outcome's time may include earlier attempts, which have been paid for.
+                seconds = trained * outcome.seconds + outcome.validation.seconds
+                paid = min(seconds, reading.seconds) if reading else seconds
+                self.ledger.settle(trial, outcome, trained, paid)
+            self.ledger.save(db, trials)
+        self._log("trial finished", job)
+
+    def lose(self, job: Job, loss: WorkerLostError, retries: int) -> None:
+        self._losses[job.key] += 1
+        if (attempts := self._losses[job.key]) > retries:
+            self.fail(job, str(loss.after(attempts)))
+        else:
+            self.hand_out_again(job, str(loss))
+
+    def hand_out_again(self, job: Job, cause: str) -> None:
+        self.charge(job)
+        self.home.progress(job.key).unlink(missing_ok=True)
+        self._interrupted.append(job)
+        self._log("trial interrupted", job, cause)
+
+    def fail(self, job: Job, cause: str) -> None:
+        self.charge(job)
+        trials = self._take_back(job)
+        for trial in trials:
+            self.ledger.fail(trial, cause)
+        with self.database.write() as db:
+            memo.release(db, self.ledger.search_id, [trial.key for trial in trials])
+            self.ledger.save(db, trials)
+        self._log("trial failed", job, cause)
+        # If changed code was the cause, it would fail every other trial too.
+        with suppress(InputError):
+            refuse_changed_code(self.home, self.plan)
+
+    def _meter(self, job: Job) -> Meter:
+        return Meter.of(self.home, self.ledger.search_id, job.key)
+
+    def _log(self, event: str, job: Job, cause: str | None = None) -> None:
+        for trial in (self.ledger.trials[task.key] for task in job.tasks):
+            ids = {"search": self.ledger.search_id, "trial": trial.number, "key": trial.key}
+            log_event(event, **ids, weights=trial.weights, score=trial.score, cause=cause)
+
+    def _take_back(self, job: Job) -> list[Trial]:
+        self._jobs_out -= 1
+        return [self.ledger.trials[task.key] for task in job.tasks]
+
+    def _open(self, batch: Batch) -> None:
+        space = space_of(self.plan)
+        self._runner = (
+            blend_runner(self.home, self.plan) if batch.stage == "blends" else self.trainer
+        )
+        self._asked, candidates = [], []
+        for request in batch.requests:
+            task = self._runner.task(space.identity(request.weights), request.seed)
+            trial = self.ledger.enter(task.key, request, batch.stage)
+            self._asked.append(trial)
+            candidates.append(Candidate(weights=request.weights, trial=trial.number))
+            if trial.status in (*ACTIVE, "skipped"):
+                trial.status, self._wanted[task.key] = "queued", task
+        number = self._round.number + 1 if self._round else 1
+        self._round = SearchRound(
+            number=number, stage=batch.stage, purpose=batch.purpose, candidates=candidates
+        )
+        changed = [self.ledger.trials[key] for key in self._wanted]
+        with self.database.write() as db:
+            self._reuse(db)
+            self.ledger.save(db, changed)
+            history.save_round(db, self.ledger.search_id, self._round)
+
+    def _reuse(self, db: Connection) -> list[Trial]:
+        """Settle the wanted trials that the memo has by now."""
+        found = memo.look_up(db, self._runner, list(self._wanted))
+        for key, outcome in found.items():
+            self.ledger.settle(self.ledger.trials[key], outcome, trained=False)
+            del self._wanted[key]
+        return [self.ledger.trials[key] for key in found]
+
+    def _job_size(self, slots: int) -> int:
+        """Jobs shrink as a round runs out, so that no worker idles while another has a batch."""
+        return max(1, min(self._runner.tasks_per_job, len(self._wanted) // (2 * slots)))
+
+    def _take_tasks(self, db: Connection, most: int) -> list[Task]:
+        tasks: list[Task] = []
+        changed = self._reuse(db)
+        last_affordable = self._last_affordable()
+        for key, task in list(self._wanted.items()):
+            if len(tasks) == most:
+                break
+            trial = self.ledger.trials[key]
+            if trial.number > last_affordable:
+                trial.status = "skipped"
+            else:
+                if memo.claim(db, self._runner, task, self.ledger.search_id):
+                    self._trains.add(key)
+                    # An attempt that was killed leaves its last progress behind.
+                    self.home.progress(key).unlink(missing_ok=True)
+                elif not memo.is_finished(db, key):
+                    continue  # Another search is training it.
+                elif self.lacks_checkpoint(key):
+                    self._trains.add(key)
+                # A finished trial comes here only if it lacks this search's kind of evaluation.
+                trial.status = "running"
+                tasks.append(task)
+            del self._wanted[key]
+            changed.append(trial)
+        if changed:
+            self.ledger.save(db, changed)
+        return tasks
+
+    def _last_affordable(self) -> float:
+        """The number of the last trial that the time budget lets start."""
+        assert self._round is not None
+        limit, stage = self.plan.max_seconds, self._round.stage
+        if limit is None or stage not in EXPLORING or self.ledger.result.cost.seconds < limit:
+            return math.inf
+        trials = [trial for trial in self.ledger.trials.values() if trial.stage == stage]
+        begun = [trial.number for trial in trials if trial.seconds_paid]
+        if not begun and not any(trial.status == "finished" for trial in trials):
+            return math.inf  # However small the budget, something is tried.
+        # All up to the last that was begun were within the budget, and a retry may fill a gap.
+        return max(begun, default=0)
+
+    def _replies(self) -> Replies:
+        assert self._round is not None
+        return [
+            None
+            if trial.status == "skipped"
+            else Observation(candidate.weights, trial.score, trial.collapsed)
+            for candidate, trial in zip(self._round.candidates, self._asked, strict=True)
+        ]
+
+    def _note(self, decision: Decision) -> None:
+        assert self._round is not None
+        self._round.decision, self._round.chosen = decision.text, decision.chosen
+        with self.database.write() as db:
+            history.save_round(db, self.ledger.search_id, self._round)
+
+    def _give_up_if_nothing_works(self) -> None:
+        """By the first trials asked, not the first to end, so that workers do not matter."""
+        own = (trial for trial in self.ledger.trials.values() if trial.source != "reused")
+        first = list(islice(own, FAILURES_BEFORE_GIVING_UP))
+        if [trial.status for trial in first] == ["failed"] * FAILURES_BEFORE_GIVING_UP:
+            raise WorkFailedError(f"The first {len(first)} trials all failed. {first[0].error}")

@@ -1,0 +1,1 @@
+"""What people read: work with its progress, analyses and comparisons."""

@@ -1,0 +1,121 @@
+"""Searches side by side, each costed both as it was paid and as if it had run alone."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from sqlalchemy import Connection
+
+from rewardtune.search_service.schemas.analysis import (
+    ComparedSearch,
+    Comparison,
+    GridCost,
+    GridState,
+    Tally,
+)
+from rewardtune.search_service.schemas.searches import ACTIVE, Plan, Search, Stage
+from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.strategies.stages import space_of
+from rewardtune.search_service.views.analysis import best_so_far
+
+_FINDING = [stage for stage in get_args(Stage) if stage != "confirmation"]
+
+
+def compare(db: Connection, search_ids: Sequence[str]) -> Comparison:
+    found = [searches.get(db, search_id) for search_id in dict.fromkeys(search_ids)]
+    compared = [_compared(db, search, found[0]) for search in found]
+    comparable = not any(search.not_comparable for search in compared)
+    return Comparison(comparable=comparable, searches=compared)
+
+
+def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
+    plan, best = search.plan, search.best
+    cost = history.tally(db, search.id, _FINDING)
+    confirmation = history.tally(db, search.id, ["confirmation"])
+    grid = _grid_cost(db, search)
+    is_grid = plan.strategy == "grid" and not plan.is_one_trial and not plan.blend
+    return ComparedSearch(
+        id=search.id,
+        name=search.name,
+        strategy="train" if plan.is_one_trial else plan.strategy,
+        blend=search.plan.blend,
+        synthetic=bool(search.plan.training and search.plan.training.synthetic),
+        plan=search.plan,
+        status=search.status,
+        weights=best and best.weights,
+        score=best.score if best else None,
+        test_score=best.test.score if best and best.test else None,
+        collapsed=bool(best and best.collapsed),
+        cut_short=is_grid and _grid_state(search, cost, grid.trials) == "cut short",
+        trained=cost.trained,
+        reused=cost.reused,
+        blended=cost.blended,
+        failed=cost.failed,
+        trainings_alone=cost.trained + cost.reused,
+        seconds_paid=cost.seconds_paid,
+        seconds_alone=cost.seconds_alone,
+        seconds_saved=cost.seconds_alone - cost.seconds_paid,
+        confirmation=confirmation if plan.confirm or confirmation.scored else None,
+        verdict=search.verdict,
+        grid=grid,
+        gap_to_grid=grid.score - best.score if best and grid.score is not None else None,
+        not_comparable=_difference(search.plan, first.plan),
+        curve=best_so_far(history.scores_of(db, search.id)),
+    )
+
+
+def _grid_cost(db: Connection, search: Search) -> GridCost:
+    space = space_of(search.plan)
+    cost = GridCost(state="no grid", size=space.size, trials=space.distinct_size)
+    if search.plan.is_one_trial:
+        return cost
+    cost.state = "not run"
+    if furthest := _furthest_grid(db, search, cost.trials):
+        grid, tally = furthest
+        cost.state, cost.search = _grid_state(grid, tally, cost.trials), grid.id
+        cost.scored, cost.failed = tally.scored, tally.failed
+        if cost.state in ("whole", "with failures") and (best := grid.leader or grid.best):
+            cost.seconds, cost.score = tally.seconds_alone, best.score
+            return cost
+    cost.projected = True
+    if (mean := history.mean_training_seconds(db, search.id)) is not None:
+        cost.seconds = cost.trials * mean
+    return cost
+
+
+def _furthest_grid(db: Connection, search: Search, trials: int) -> tuple[Search, Tally] | None:
+    found = []
+    for grid in searches.grids_like(db, search.id):
+        tally = history.tally(db, grid.id, ["search"])
+        if tally.scored == trials:
+            return grid, tally
+        found.append((grid, tally))
+    return max(found, key=lambda each: (_tried(each[1]), each[1].scored), default=None)
+
+
+def _grid_state(grid: Search, tally: Tally, trials: int) -> GridState:
+    if _tried(tally) < trials:
+        return "under way" if grid.status in ACTIVE else "cut short"
+    return "with failures" if tally.failed else "whole"
+
+
+def _tried(tally: Tally) -> int:
+    return tally.scored + tally.failed
+
+
+def _difference(plan: Plan, first: Plan) -> str | None:
+    def what_sets_scores(of: Plan) -> dict[str, object]:
+        training = of.training
+        return {
+            "base or table": training.base_id if training else of.table_id,
+            "runner": of.runner and (of.runner.project, of.runner.target, of.runner.version),
+            "recipe": training and training.recipe,
+            "decoding": training and training.decoding,
+            "objective": of.objective,
+        }
+
+    ours, theirs = what_sets_scores(plan), what_sets_scores(first)
+    different = [name for name in ours if ours[name] != theirs[name]]
+    if plan.training and first.training:
+        versions = plan.training.versions.differences(first.training.versions)
+        different += [f"{name} version" for name in versions]
+    return f"Its {different[0]} differs from the first search's." if different else None

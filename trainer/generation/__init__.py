@@ -1,0 +1,1 @@
+"""Using a model without the service: its export, and reports for new X-rays."""

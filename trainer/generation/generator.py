@@ -1,0 +1,62 @@
+"""Writing reports for new X-rays. This is research software, not for diagnosis."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import torch
+
+from rewardtune.trainer.data.features import study_features
+from rewardtune.trainer.data.text import END
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.generation.exported import Companions
+from rewardtune.trainer.hardware import default_device
+from rewardtune.trainer.loading import second_stage_of
+from rewardtune.trainer.models.checkpoint import Checkpoint
+from rewardtune.trainer.settings import Decoding
+from rewardtune.trainer.writing.decoding import write
+
+AnyPath = str | PathLike[str]
+
+
+class Generator:
+    """Preprocesses and decodes exactly as an import and an evaluation do."""
+
+    def __init__(self, folder: Path, companions: Companions) -> None:
+        checkpoint = Checkpoint.load(folder)
+        spec = checkpoint.spec
+        self._second_stage = stage = second_stage_of(spec, folder)
+        words = stage.header.concept_words if stage else companions.vocabulary
+        sizes = len(words), companions.statistics.shape
+        if sizes != (spec.vocabulary, (2, spec.channels)):
+            raise InputError("the vocabulary or the feature statistics belong to another model")
+        self._model = checkpoint.model(default_device())
+        self._companions = companions
+
+    @classmethod
+    def load(cls, folder: AnyPath) -> Self:
+        """From a folder that `rewardtune export` wrote."""
+        companions = Companions.of_export(Path(folder))
+        return cls(Path(folder), companions)
+
+    @classmethod
+    def of(cls, dataset: Path, model: Path, decoding: Decoding) -> Self:
+        """From the folders of a dataset and of a base, trial or blend."""
+        return cls(model, Companions.of_dataset(dataset, decoding))
+
+    def write(self, frontal: AnyPath, lateral: AnyPath | None = None) -> str:
+        """One study's report: lower-case words, with spaces between them."""
+        return self.write_batch([[frontal, lateral] if lateral else [frontal]])[0]
+
+    @torch.inference_mode()
+    def write_batch(self, studies: Sequence[Sequence[AnyPath]]) -> list[str]:
+        """Each study is a frontal image and perhaps a lateral one. All are in memory at once."""
+        companions = self._companions
+        images = [list(map(Path, views)) for views in studies]
+        features = study_features(images, companions.data, companions.statistics)
+        tokens = write(self._model, features.to(self._model.device), companions.decoding)
+        if self._second_stage:
+            return self._second_stage.reports(tokens.tolist())
+        words = companions.vocabulary
+        return [" ".join(words[t] for t in row if t != END) for row in tokens.tolist()]

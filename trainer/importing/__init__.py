@@ -1,0 +1,1 @@
+"""From studies as they are published or saved, to a dataset's folder."""

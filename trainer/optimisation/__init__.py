@@ -1,0 +1,1 @@
+"""What every training shares: differentiable passes, the update, and resuming."""

@@ -1,0 +1,1 @@
+"""Files: written whole or not at all, checked when read, and only where allowed."""

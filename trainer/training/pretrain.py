@@ -1,0 +1,140 @@
+"""Cross-entropy pretraining: the base that every trial of a search starts from."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from statistics import fmean
+
+import torch
+from torch import Tensor
+
+from rewardtune.trainer.data.dataset import DatasetSplit
+from rewardtune.trainer.evaluation.measuring import measure, write_reports
+from rewardtune.trainer.hardware import resolve_precision, seeded
+from rewardtune.trainer.loading import dataset_to_learn
+from rewardtune.trainer.models.checkpoint import Checkpoint, ModelSpec
+from rewardtune.trainer.models.interface import ReportModel
+from rewardtune.trainer.models.layers import drop_channels
+from rewardtune.trainer.optimisation.optimiser import Optimiser, cosine, finite, numbered_batches
+from rewardtune.trainer.optimisation.passes import Pass, Scored
+from rewardtune.trainer.optimisation.resume import ResumeFile
+from rewardtune.trainer.reader.storage import TEACHER_FILE, reader_of
+from rewardtune.trainer.reader.teaching import taught_reports
+from rewardtune.trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
+from rewardtune.trainer.settings import TRAINING_VERSION, Decoding, Precision, PretrainSettings
+from rewardtune.trainer.writing.rollout import Pause, Rollout, follow, scored_positions
+
+
+@dataclass
+class _History:
+    steps: int = 0
+    losses_in_epoch: list[float] = field(default_factory=list)
+    losses: list[float] = field(default_factory=list)
+    """Like the two below, one per finished epoch."""
+    validation_losses: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+
+
+def pretrain(
+    dataset: Path, settings: PretrainSettings, folder: Path, on_progress: OnProgress
+) -> BaseSummary:
+    """Train a new model, and write the epoch with the lowest validation loss into `folder`.
+
+    After an interruption, the same call goes on from what it last saved there.
+    """
+    data = dataset_to_learn(dataset, settings, folder, on_progress)
+    train, validation = data.splits["train"], data.splits["val"]
+    spec = ModelSpec(settings, data.content_id, data.vocabulary, data.regions, data.channels)
+    precision = resolve_precision(settings.precision, data.device, settings.width)
+    steps_per_epoch = max(1, len(train) // settings.batch_size)
+    steps = settings.epochs * steps_per_epoch
+
+    with seeded(settings.seed, data.device):
+        model = spec.build().to(data.device)
+    reader = reader_of(dataset, on_progress) if settings.teaching else None
+    if reader:
+        model.get_buffer("hint.projection").copy_(reader.projection)
+    untaught_steps = steps_per_epoch * int((1 - settings.teaching) * settings.epochs)
+    optimiser = Optimiser(model, settings.gradient_clamp, settings.weight_decay)
+    best, history = Checkpoint.of(spec, model), _History()
+    resume = ResumeFile(folder, [asdict(spec), TRAINING_VERSION])
+    if saved := resume.load():
+        notes, tensors = saved
+        optimiser.restore(tensors["optimiser"])
+        best, history = Checkpoint(spec, tensors["best"]), _History(**notes)
+
+    along = teacher_forcing(model, precision, settings.dropout).replayed_on_a_gpu()
+    order = numbered_batches(len(train), settings.batch_size, settings.seed, history.steps, steps)
+    for step, studies in order:
+        with seeded((settings.seed, step), data.device):
+            teacher = reader if step > untaught_steps else None
+            reports = taught_reports(teacher, studies) if teacher else train.references(studies)
+            targets = data.targets(reports, settings.max_length)
+            hints = [reader.training_hints[studies].to(data.device)] if reader else []
+            features = drop_channels(train.features(studies), settings.channel_dropout)
+            loss = cross_entropy(along(features, targets, *hints))
+        value = optimiser.step(loss, _learning_rate(settings, step, steps))
+        history.steps = step
+        history.losses_in_epoch.append(value)
+        if step % steps_per_epoch == 0:
+            _close_epoch(history, model, validation)
+            # Not by Score: it swings between epochs, and favours early, nearly constant models.
+            if teacher or history.validation_losses[-1] == min(history.validation_losses):
+                best = Checkpoint.of(spec, model)
+        if resume.is_due:
+            resume.save(vars(history), optimiser=optimiser.state(), best=best.parameters)
+        on_progress(Progress("pretraining", step, steps, loss=value))
+
+    if reader:
+        reader.save(folder / TEACHER_FILE)
+    best.save(folder)
+    resume.remove()
+    epoch_ends = range(steps_per_epoch, steps + 1, steps_per_epoch)
+    return BaseSummary(
+        content_id=best.content_id(),
+        parameters=sum(parameter.numel() for parameter in model.parameters()),
+        precision=precision,
+        loss_curve=list(map(CurvePoint, epoch_ends, history.losses)),
+        validation_curve=list(map(CurvePoint, epoch_ends, history.scores)),
+    )
+
+
+def teacher_forcing(model: ReportModel, precision: Precision = "fp32", dropout: float = 0) -> Pass:
+    """Its batch is features and their targets."""
+
+    def roll(model: ReportModel, batch: tuple[Tensor, ...], pause: Pause | None) -> Rollout:
+        features, targets, *hints = batch
+        return follow(model, model.encode(features, dropout, *hints), targets, dropout, pause)
+
+    return Pass(model, roll, resolve_precision(precision, model.device, model.settings.width))
+
+
+def cross_entropy(followed: Scored) -> Tensor:
+    """Per word."""
+    return -followed.log_probabilities.sum() / scored_positions(followed.tokens).sum()
+
+
+def _close_epoch(history: _History, model: ReportModel, validation: DatasetSplit) -> None:
+    history.losses.append(fmean(history.losses_in_epoch))
+    history.losses_in_epoch.clear()
+    history.validation_losses.append(validation_loss(model, validation, model.settings))
+    written = write_reports(model, validation, Decoding())
+    history.scores.append(measure(validation, written).score)
+
+
+@torch.no_grad()
+def validation_loss(model: ReportModel, studies: DatasetSplit, settings: PretrainSettings) -> float:
+    along = teacher_forcing(model, settings.precision)
+    total = words = 0.0
+    for batch in studies.inference_batches():
+        targets = studies.dataset.targets(studies.references(batch), settings.max_length)
+        count = int(scored_positions(targets).sum())
+        total += count * cross_entropy(along(studies.features(batch), targets)).item()
+        words += count
+    return finite(total / words)
+
+
+def _learning_rate(settings: PretrainSettings, step: int, steps: int) -> float:
+    warmup = step / settings.warmup_steps
+    decay = 1 / math.sqrt(warmup) if settings.schedule == "noam" else cosine((step - 1) / steps)
+    return settings.learning_rate * min(warmup, decay)

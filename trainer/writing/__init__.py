@@ -1,0 +1,1 @@
+"""The loop over words: sampling, greedy decoding, beams and teacher forcing."""
