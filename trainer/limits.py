@@ -15,3 +15,4 @@ MAX_IMAGE_PIXELS = 64_000_000
 """A 43 cm detector at 0.1 mm has 18.5 million."""
 MAX_QUEUED_SEARCHES = 1000
 """The default of the setting `max_queued_searches`."""
+MAX_VALUES_PER_STUDY = 2**24

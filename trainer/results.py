@@ -6,9 +6,8 @@ from typing import Literal
 
 Split = Literal["train", "val", "test"]
 
-# A model is collapsed below this many distinct reports per distinct reference.
-MIN_DISTINCT_SHARE = 0.1
-CHANCE_SDS = 2
+# A model is collapsed unless chance would give its image gain at most this often.
+MAX_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -56,16 +55,19 @@ class Evaluation:
     findings_f1: float | None = None
     always_normal: dict[str, float] | None = None
     """The same nine for answering No Finding to every study."""
+    image_gain_chance: float | None = None
+    """A permutation test's p-value: how often shuffled images score at least as well."""
 
     @property
     def collapsed(self) -> bool:
-        too_few = self.distinct_reports < MIN_DISTINCT_SHARE * self.distinct_references
-        return too_few or (self.image_gain is not None and self.image_gain <= 0)
+        """Whether its reports ignore the image, for all that is known."""
+        if self.image_gain_chance is not None:
+            return self.image_gain_chance > MAX_CHANCE
+        if self.image_gain is not None:  # Format 1 kept the shuffles' SD, and no p-value.
+            return self.image_gain <= 2 * (self.image_gain_noise or 0)
+        return self.distinct_reports == 1
 
-    @property
-    def gain_is_within_chance(self) -> bool:
-        """Reports that vary at random gain a little half of the time."""
-        return (self.image_gain or 0) <= CHANCE_SDS * (self.image_gain_noise or 0)
+    gain_is_within_chance = collapsed
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,21 @@ class ConstantReport:
 
 
 @dataclass(frozen=True)
+class Retrieval:
+    """The scores of giving each study the report that a linear reader of its image chooses."""
+
+    validation: Evaluation
+    test: Evaluation
+
+
+@dataclass(frozen=True)
 class DatasetSummary:
     content_id: str
     studies: dict[Split, int]
     vocabulary: int
     synthetic: bool
     constant_report: ConstantReport
+    retrieval: Retrieval
 
 
 @dataclass(frozen=True)

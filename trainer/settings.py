@@ -15,6 +15,8 @@ from rewardtune.trainer.errors import InputError
 TRAINING_VERSION = 1
 # How many other studies' references `image_contrast` scores a report against.
 CONTRASTED_STUDIES = 4
+# Stands for the backbone of a dataset whose features were computed elsewhere.
+GIVEN_FEATURES = "given-features"
 
 Precision = Literal["auto", "fp32", "bf16"]
 Architecture = Literal[
@@ -55,7 +57,7 @@ class _Checked:
 @dataclass(frozen=True)
 class DataSettings(_Checked):
     backbone: str = "timm/resnet18.a1_in1k"
-    """A timm model, or `patches` for the pixels themselves."""
+    """A timm model, a name that the server registers, or `patches` for the pixels themselves."""
     regions: int = _within(4, 1, 32)
     """The side of the grid of regions."""
     punctuation: Literal["keep", "strip"] = "keep"
@@ -69,11 +71,15 @@ class DataSettings(_Checked):
     def __post_init__(self) -> None:
         super().__post_init__()
         # timm would also take `hf-hub:` and `local-dir:`, and load files of a request's choosing.
-        if not re.fullmatch(r"patches|timm/\w[\w.-]*", self.backbone):
+        if not re.fullmatch(r"(timm/)?\w[\w.-]*", self.backbone):
             raise InputError(
-                "backbone must be patches or timm/NAME, with one of timm's own models, "
-                f"not {self.backbone!r}"
+                "backbone must be patches, timm/NAME with one of timm's own models, or a name in "
+                f"the server's setting REWARDTUNE_BACKBONES, not {self.backbone!r}"
             )
+
+    @property
+    def backbone_is_built_in(self) -> bool:
+        return self.backbone == "patches" or self.backbone.startswith("timm/")
 
 
 @dataclass(frozen=True)
@@ -176,6 +182,7 @@ class Decoding(_Checked):
 
 @dataclass(frozen=True)
 class Preset:
+    purpose: str
     data: DataSettings
     pretraining: PretrainSettings
     recipe: Recipe
@@ -214,9 +221,15 @@ _AT_SMALL_WIDTH = _for(
 
 PRESETS: dict[str, Preset] = {
     "small": Preset(
-        DataSettings(), PretrainSettings(), Recipe(), Decoding(beam=3), _AT_SMALL_WIDTH
+        "trains on a CPU",
+        DataSettings(),
+        PretrainSettings(),
+        Recipe(),
+        Decoding(beam=3),
+        _AT_SMALL_WIDTH,
     ),
     "medium": Preset(
+        "a better backbone, and longer trials",
         DataSettings(backbone="timm/densenet121.tv_in1k"),
         PretrainSettings(epochs=20, channel_dropout=0.4, weight_decay=0.5),
         Recipe(steps=128, image_contrast=0.5, train_encoder=True, channel_dropout=0.4),
@@ -224,6 +237,7 @@ PRESETS: dict[str, Preset] = {
         _AT_SMALL_WIDTH,
     ),
     "paper": Preset(
+        "the paper's sizes, for a GPU",
         DataSettings(backbone="timm/resnet101.tv_in1k", regions=14, min_word_count=5),
         PretrainSettings(
             width=1024,
@@ -260,6 +274,7 @@ PRESETS: dict[str, Preset] = {
         ),
     ),
     "demo": Preset(
+        "for synthetic X-rays",
         DataSettings(backbone="patches", regions=1, min_word_count=1),
         PretrainSettings(
             width=64,

@@ -40,7 +40,19 @@ def test_varied_reports_that_ignore_the_image_gain_only_by_chance(dataset):
     random = np.random.default_rng(0)
     blind = [measure_with_image_gain(studies, random.choice(pool, len(studies))) for _ in range(60)]
     assert sum(evaluation.image_gain > 0 for evaluation in blind) > 15
-    assert sum(evaluation.gain_is_within_chance for evaluation in blind) > 50
+    assert min(evaluation.distinct_reports for evaluation in blind) > 40
+    assert sum(evaluation.collapsed for evaluation in blind) > 52
+
+
+def test_two_well_chosen_reports_are_not_collapsed(dataset):
+    data = load_dataset(dataset.folder)
+    studies = data.splits["val"]
+    reports = [
+        f"the heart is {'enlarged' if 'enlarged' in r else 'normal'}" for r in studies.reports
+    ]
+    evaluation = measure_with_image_gain(studies, data.tokens(reports))
+    assert (evaluation.distinct_reports, evaluation.image_gain_chance) == (2, 1 / 40)
+    assert not evaluation.collapsed
 
 
 def test_the_image_gain_is_what_shuffling_the_images_costs(dataset, base, monkeypatch):
@@ -94,6 +106,7 @@ def test_a_blend_is_the_weighted_mean_and_scores_as_its_saved_model(dataset, exp
             evaluate(dataset.folder, folder, "val", DEMO.decoding)[0],
             image_gain=None,
             image_gain_noise=None,
+            image_gain_chance=None,
         )
         for folder in (tmp_path, *experts)
     ]

@@ -23,7 +23,7 @@ _MAX_BATCH = 512
 
 class Dataset:
     def __init__(self, folder: Path, index: Index) -> None:
-        self.content_id = index.content_id
+        self.folder, self.content_id = folder, index.content_id
         self.device = default_device()
         self.vocabulary = len(index.vocabulary)
         # Rare words get ids beyond the model's, so that any report can be scored as it stands.

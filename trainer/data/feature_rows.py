@@ -4,12 +4,14 @@ import math
 import os
 import weakref
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rewardtune.trainer.data.studies import FEATURES_FILE
 from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.limits import MAX_VALUES_PER_STUDY
 
 
 class FeatureRows:
@@ -40,3 +42,15 @@ class FeatureRows:
 
     def _damaged(self) -> InputError:
         return InputError(f"{self._path} is missing or damaged. Add the dataset again to mend it")
+
+
+def as_features(values: NDArray[Any]) -> NDArray[np.float16]:
+    """One study's [regions, channels]. A vector is one region."""
+    if values.ndim not in (1, 2) or not 0 < values.size <= MAX_VALUES_PER_STUDY:
+        raise InputError(
+            f"they must be [regions, channels] or [channels], with at most "
+            f"{MAX_VALUES_PER_STUDY:,} values, not {list(values.shape)}"
+        )
+    if values.dtype.kind not in "fiu" or not (abs(values) <= np.finfo(np.float16).max).all():
+        raise InputError("they must be finite numbers, at most 65,504 in size")
+    return np.atleast_2d(values).astype(np.float16)

@@ -11,16 +11,18 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from rewardtune.trainer.data.images import ImageFile, Pixels, read_xray
+from rewardtune.trainer.data.own_backbone import maps_by
+from rewardtune.trainer.data.studies import OwnBackbone
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.hardware import default_device
-from rewardtune.trainer.settings import DataSettings
+from rewardtune.trainer.settings import GIVEN_FEATURES, DataSettings
 
 Features = NDArray[np.float16]
 """[studies, regions, channels]"""
 Statistics = NDArray[np.float64]
 """[2, channels]: means and spreads."""
 Backbone = Callable[[Tensor], Tensor]
-"""From grey images [B, 1, side, side] in 0..1 to feature maps [B, channels, regions, regions]."""
+"""From grey images [B, 1, side, side] in 0..1 to feature maps [B, channels, rows, columns]."""
 
 _PATCH_SIDE = 16
 _VIEWS = 2
@@ -28,23 +30,27 @@ _STUDIES_PER_BATCH = 4
 
 
 def study_features(
-    studies: Sequence[Sequence[ImageFile]], settings: DataSettings, statistics: Statistics
-) -> Tensor:
-    """The rows that an import would store, for studies of one image, or a frontal and a lateral."""
+    studies: Sequence[Sequence[ImageFile]], settings: DataSettings, own: OwnBackbone | None = None
+) -> Features:
+    """Raw ones, for studies of one image, or a frontal and a lateral."""
     if not studies or not all(1 <= len(files) <= _VIEWS for files in studies):
         raise InputError("a study needs one image, or a frontal and then a lateral one")
     pixels = [[read_xray(file, settings.image_side).pixels for file in files] for files in studies]
-    return torch.from_numpy(standardised(raw_features(pixels, settings), statistics))
+    return raw_features(pixels, settings, own)
 
 
-def raw_features(studies: Sequence[Sequence[Pixels]], settings: DataSettings) -> Features:
+def raw_features(
+    studies: Sequence[Sequence[Pixels]], settings: DataSettings, own: OwnBackbone | None = None
+) -> Features:
     """A study's two views lie side by side along channels. A single one counts twice."""
-    backbone = _load_backbone(settings.backbone, settings.image_side, settings.regions)
+    backbone = _load_backbone(settings, own)
     rows = []
     for start in range(0, len(studies), _STUDIES_PER_BATCH):
         batch = studies[start : start + _STUDIES_PER_BATCH]
         images = np.stack([views[view % len(views)] for views in batch for view in range(_VIEWS)])
-        maps = backbone(torch.from_numpy(images).unsqueeze(1))
+        with torch.no_grad():
+            maps = backbone(torch.from_numpy(images).unsqueeze(1))
+        maps = F.adaptive_avg_pool2d(maps, settings.regions).cpu()
         rows.append(maps.reshape(len(batch), _VIEWS * maps.shape[1], -1).mT.half())
     features = torch.cat(rows).contiguous()
     if not features.isfinite().all():
@@ -59,18 +65,28 @@ def standardised(features: Features, statistics: Statistics) -> Features:
 
 
 @lru_cache(maxsize=1)
-def _load_backbone(name: str, image_side: int, regions: int) -> Backbone:
+def _load_backbone(settings: DataSettings, own: OwnBackbone | None) -> Backbone:
+    name = settings.backbone
+    if own:
+        return maps_by(own)
+    if name == GIVEN_FEATURES:
+        raise InputError(
+            "this model cannot read images, since its dataset's features were computed elsewhere: "
+            "export it, and give such features to `Generator.write_from_features`"
+        )
+    if not settings.backbone_is_built_in:
+        raise InputError(f"no backbone named {name!r} is registered")
     if name == "patches":
         return lambda images: F.pixel_unshuffle(
-            F.adaptive_avg_pool2d(images, regions * _PATCH_SIDE), _PATCH_SIDE
+            F.adaptive_avg_pool2d(images, settings.regions * _PATCH_SIDE), _PATCH_SIDE
         )
     try:
-        return _timm_backbone(name.removeprefix("timm/"), image_side, regions)
+        return _timm_backbone(name.removeprefix("timm/"), settings.image_side)
     except Exception as error:  # timm and the hub's client share no base class
         raise InputError(f"cannot load the backbone {name!r}: {error}") from error
 
 
-def _timm_backbone(name: str, image_side: int, regions: int) -> Backbone:
+def _timm_backbone(name: str, image_side: int) -> Backbone:
     import timm  # takes seconds
     from timm.models import get_pretrained_cfg
 
@@ -91,13 +107,12 @@ def _timm_backbone(name: str, image_side: int, regions: int) -> Backbone:
         else network
     )
 
-    @torch.no_grad()
     def backbone(images: Tensor) -> Tensor:
         colour = (images.to(device) - mean) / spread
         # In fp32 on all hardware, since a dataset's content id does not say where it was made.
-        maps = maps_of(colour.contiguous(memory_format=torch.channels_last))[-1]
+        maps: Tensor = maps_of(colour.contiguous(memory_format=torch.channels_last))[-1]
         if getattr(network, "output_fmt", None) == "NHWC" and not is_transformer:
             maps = maps.permute(0, 3, 1, 2)
-        return F.adaptive_avg_pool2d(maps, regions).cpu()
+        return maps
 
     return backbone

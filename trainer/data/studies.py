@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.results import Split
@@ -26,6 +26,16 @@ class StoredStudy:
     """Tokenised, and whole: neither cut to a length nor with rare words replaced."""
 
 
+@dataclass(frozen=True)
+class OwnBackbone:
+    """Apart from the settings, which a request may name."""
+
+    location: str
+    """A model's name on the Hugging Face hub, or its folder."""
+    digest: str
+    """Of its weights."""
+
+
 @dataclass(frozen=True, eq=False)
 class Index:
     content_id: str
@@ -33,6 +43,7 @@ class Index:
     vocabulary: list[str]
     studies: list[StoredStudy]
     """In the order of the features' rows."""
+    own_backbone: OwnBackbone | None = None
 
     def save(self, folder: Path) -> None:
         write_json(folder / INDEX_FILE, asdict(self))
@@ -55,4 +66,9 @@ def _read_index(file: Path, _version: tuple[int, int]) -> Index:
         DataSettings(**stored["settings"]),
         stored["vocabulary"],
         [StoredStudy(study["id"], study["split"], study["report"]) for study in stored["studies"]],
+        own_backbone_in(stored),
     )
+
+
+def own_backbone_in(document: dict[str, Any]) -> OwnBackbone | None:
+    return OwnBackbone(**fields) if (fields := document.get("own_backbone")) else None

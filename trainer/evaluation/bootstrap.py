@@ -56,6 +56,5 @@ class Resampled:
 def _corpus(
     measures: Measures, truth: Found, written: Found, studies: NDArray[np.int64]
 ) -> list[float]:
-    drawn = Measures(**{name: rows[studies] for name, rows in vars(measures).items()})
-    metrics = list(drawn.corpus().values())
+    metrics = list(measures.of(studies).corpus().values())
     return [*metrics, sum(metrics), *clinical_metrics(truth[studies], written[studies]).values()]

@@ -19,7 +19,7 @@ from rewardtune.trainer.writing.decoding import write
 
 Tokens = NDArray[np.int64]
 
-_SHUFFLES = 8
+_SHUFFLES = 39
 # No finished sentence ends in one of these.
 _DANGLING_WORDS = frozenset(
     {"a", "an", "and", "are", "at", "for", "in", "is", "no", "of", "on", "or", "the", "to", "with"}
@@ -63,16 +63,20 @@ def measure(studies: DatasetSplit, tokens: Tokens) -> Evaluation:
 def measure_with_image_gain(studies: DatasetSplit, tokens: Tokens) -> Evaluation:
     """A study's report depends on its images alone, so shuffling reports is shuffling images."""
     evaluation = measure(studies, tokens)
-    random = np.random.default_rng(0)
-    gains = []
-    for _ in range(_SHUFFLES):
-        # Passing reports along one random cycle leaves no study with its own.
-        cycle = random.permutation(len(tokens))
-        shuffled = np.empty_like(cycle)
-        shuffled[cycle] = np.roll(cycle, 1)
-        metrics = corpus_metrics(studies, tokens[shuffled], np.arange(len(tokens)))
-        gains.append(evaluation.score - sum(metrics.values()))
-    return replace(evaluation, image_gain=fmean(gains), image_gain_noise=stdev(gains))
+    count, random = len(tokens), np.random.default_rng(0)
+    orders = [np.arange(count), *(random.permutation(count) for _ in range(_SHUFFLES))]
+    # Models repeat themselves, so many shuffles pair the same report with the same study.
+    reports, report_of = np.unique(tokens, axis=0, return_inverse=True)
+    pairs, pair_of = np.unique(report_of[orders] * count + np.arange(count), return_inverse=True)
+    written = reports[pairs // count]
+    measures = studies.scorer.measure(written, (written != END).sum(1), pairs % count)
+    own, *shuffled = (sum(measures.of(rows).corpus().values()) for rows in pair_of)
+    return replace(
+        evaluation,
+        image_gain=fmean(own - score for score in shuffled),
+        image_gain_noise=stdev(shuffled),
+        image_gain_chance=(1 + sum(score >= own for score in shuffled)) / (1 + _SHUFFLES),
+    )
 
 
 def corpus_metrics(studies: DatasetSplit, tokens: Tokens, written_for: Tokens) -> dict[str, float]:

@@ -8,7 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rewardtune.trainer.data.studies import STATISTICS_FILE, read_index
+from rewardtune.trainer.data.studies import (
+    STATISTICS_FILE,
+    OwnBackbone,
+    own_backbone_in,
+    read_index,
+)
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.progressive.location import BART_FILE, bart_path
 from rewardtune.trainer.settings import DataSettings, Decoding
@@ -41,11 +46,13 @@ class Companions:
     statistics: NDArray[np.float64]
     vocabulary: list[str]
     decoding: Decoding
+    own_backbone: OwnBackbone | None
 
     @classmethod
     def of_dataset(cls, dataset: Path, decoding: Decoding) -> Self:
         index = read_index(dataset)
-        return cls(index.settings, np.load(dataset / STATISTICS_FILE), index.vocabulary, decoding)
+        statistics = np.load(dataset / STATISTICS_FILE)
+        return cls(index.settings, statistics, index.vocabulary, decoding, index.own_backbone)
 
     @classmethod
     def of_export(cls, folder: Path) -> Self:
@@ -58,6 +65,7 @@ class Companions:
                 np.load(folder / STATISTICS_FILE),
                 json.loads((folder / _VOCABULARY_FILE).read_bytes()),
                 Decoding(**settings["decoding"]),
+                own_backbone_in(settings),
             )
         except KeyError as error:
             raise InputError(f"{folder / _SETTINGS_FILE} lacks {error}") from None
@@ -81,6 +89,7 @@ def export_files(
             "data": asdict(index.settings),
             "decoding": asdict(decoding),
             "origin": origin,
+            **({"own_backbone": asdict(index.own_backbone)} if index.own_backbone else {}),
         },
         _VOCABULARY_FILE: index.vocabulary,
         "weights.json": weights,

@@ -5,9 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
-from rewardtune.trainer.data.features import study_features
+from rewardtune.trainer.data.feature_rows import as_features
+from rewardtune.trainer.data.features import Features, standardised, study_features
 from rewardtune.trainer.data.text import END
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.generation.exported import Companions
@@ -32,7 +35,7 @@ class Generator:
         if sizes != (spec.vocabulary, (2, spec.channels)):
             raise InputError("the vocabulary or the feature statistics belong to another model")
         self._model = checkpoint.model(default_device())
-        self._companions = companions
+        self._companions, self._shape = companions, (spec.regions, spec.channels)
 
     @classmethod
     def load(cls, folder: AnyPath) -> Self:
@@ -49,12 +52,23 @@ class Generator:
         """One study's report: lower-case words, with spaces between them."""
         return self.write_batch([[frontal, lateral] if lateral else [frontal]])[0]
 
-    @torch.inference_mode()
     def write_batch(self, studies: Sequence[Sequence[AnyPath]]) -> list[str]:
         """Each study is a frontal image and perhaps a lateral one. All are in memory at once."""
         companions = self._companions
         images = [list(map(Path, views)) for views in studies]
-        features = study_features(images, companions.data, companions.statistics)
+        return self._write(study_features(images, companions.data, companions.own_backbone))
+
+    def write_from_features(self, studies: Sequence[ArrayLike]) -> list[str]:
+        """Each study is [regions, channels] or [channels], as its dataset's features were given."""
+        features = [as_features(np.asarray(study)) for study in studies]
+        if (shapes := {study.shape for study in features}) != {self._shape}:
+            raise InputError(f"features must have the shape {self._shape}, not {sorted(shapes)}")
+        return self._write(np.stack(features))
+
+    @torch.inference_mode()
+    def _write(self, raw: Features) -> list[str]:
+        companions = self._companions
+        features = torch.from_numpy(standardised(raw, companions.statistics))
         tokens = write(self._model, features.to(self._model.device), companions.decoding)
         if self._second_stage:
             return self._second_stage.reports(tokens.tolist())

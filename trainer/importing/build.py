@@ -3,22 +3,32 @@
 import hashlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from rewardtune.trainer.data.dataset import Dataset
-from rewardtune.trainer.data.studies import Index, StoredStudy
+from rewardtune.trainer.data.own_backbone import identify
+from rewardtune.trainer.data.studies import FEATURES_FILE, Index, StoredStudy
 from rewardtune.trainer.evaluation.measuring import Tokens, corpus_metrics, measure_with_image_gain
+from rewardtune.trainer.evaluation.retrieval import retrieve
 from rewardtune.trainer.importing.extraction import Extraction
 from rewardtune.trainer.importing.listing import Source
 from rewardtune.trainer.importing.provenance import write_images, write_left_out
 from rewardtune.trainer.importing.report import ImportSummary
 from rewardtune.trainer.importing.screening import Candidates, Selection
-from rewardtune.trainer.results import ConstantReport, Evaluation, OnProgress, Progress, Split
-from rewardtune.trainer.settings import DataSettings
+from rewardtune.trainer.reader.storage import reader_of
+from rewardtune.trainer.results import (
+    ConstantReport,
+    Evaluation,
+    OnProgress,
+    Progress,
+    Retrieval,
+    Split,
+)
+from rewardtune.trainer.settings import GIVEN_FEATURES, DataSettings
 from rewardtune.trainer.storage.allowed_paths import ANYWHERE, AllowedPaths
 from rewardtune.trainer.storage.files import fingerprint
 
@@ -34,10 +44,19 @@ def build_dataset(
     on_progress: OnProgress,
     *,
     reports: Path | None = None,
+    features: Path | None = None,
+    backbone_location: str | None = None,
     allowed: AllowedPaths = ANYWHERE,
 ) -> ImportSummary:
-    """Fill `folder`, which may be moved afterwards. An interrupted import there goes on."""
-    source = Source(path.absolute(), images and images.absolute(), reports, allowed)
+    """Fill `folder`, which may be moved afterwards. An interrupted import there goes on.
+
+    `features` take the place of a backbone's. `backbone_location` is where the model lies that
+    `settings.backbone` names, if it is not built in.
+    """
+    if features:
+        settings = replace(settings, backbone=GIVEN_FEATURES)
+    own = identify(backbone_location) if backbone_location else None
+    source = Source(path.absolute(), images and images.absolute(), reports, allowed, features, own)
     candidates = Candidates(source, settings, on_progress)
     extraction = Extraction(candidates, folder, on_progress)
     outcomes = extraction.extract()
@@ -45,8 +64,22 @@ def build_dataset(
     extraction.assemble(outcomes, selection.kept)
 
     stored = [StoredStudy(each.study.id, each.split, each.study.report) for each in selection.kept]
-    index = Index(_content_id(selection, settings), settings, selection.vocabulary, stored)
-    constant_report = _best_constant_report(Dataset(folder, index), on_progress)
+    content_id = _content_id(selection, settings)
+    if own:
+        content_id = fingerprint([content_id, own.digest])
+    if features:
+        with (folder / FEATURES_FILE).open("rb") as file:
+            content_id = fingerprint([content_id, hashlib.file_digest(file, "sha256").hexdigest()])
+    index = Index(content_id, settings, selection.vocabulary, stored, own)
+    dataset = Dataset(folder, index)
+    constant_report = _best_constant_report(dataset, on_progress)
+    reader = reader_of(dataset, on_progress)
+    retrieval = Retrieval(
+        *(
+            measure_with_image_gain(studies, retrieve(reader, studies))
+            for studies in (dataset.splits["val"], dataset.splits["test"])
+        )
+    )
     # Held-out studies first, since theirs are the images that people look up.
     write_images(folder, ((each.study.id, each.paths) for each in reversed(selection.kept)))
     write_left_out(folder, selection.left_out)
@@ -59,6 +92,7 @@ def build_dataset(
         vocabulary=report.vocabulary,
         synthetic=report.synthetic,
         constant_report=constant_report,
+        retrieval=retrieval,
         report=report,
     )
 

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from rewardtune.trainer.data.features import Features, Statistics, raw_features, standardised
+from rewardtune.trainer.data.images import Pixels
 from rewardtune.trainer.data.studies import FEATURES_FILE, INDEX_FILE, STATISTICS_FILE
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.importing.screening import STUDIES_PER_PART, Candidates, Kept, Outcome, Seen
@@ -46,7 +47,10 @@ class Extraction:
                 self._on_progress(Progress("features", len(outcomes), total))
                 read, views = self._candidates.read(part)
                 if views:
-                    features = raw_features(views, self._candidates.settings)
+                    readable = [
+                        s.id for s, o in zip(part, read, strict=True) if isinstance(o, Seen)
+                    ]
+                    features = self._features(readable, views)
                     has_room = has_room or self._check_room(features, total - len(outcomes))
                     with atomic_path(self._raw(number)) as partial:
                         np.save(partial, features)
@@ -87,6 +91,12 @@ class Extraction:
         # In one step, so that no kill leaves some of the records to answer for all.
         self._parts.rename(self._parts.with_name("finished"))
         shutil.rmtree(self._parts.parent)
+
+    def _features(self, studies: Sequence[str], views: Sequence[Sequence[Pixels]]) -> Features:
+        candidates = self._candidates
+        if candidates.given:
+            return candidates.given.rows(studies)
+        return raw_features(views, candidates.settings, candidates.own_backbone)
 
     def _statistics(self, rows_of: Rows, training: int) -> Statistics:
         moments: Statistics = np.zeros((2, 1))

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 
 from rewardtune.trainer.data.images import View
+from rewardtune.trainer.data.studies import OwnBackbone
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.importing.report import LeftOut
 from rewardtune.trainer.importing.tables import plain_name
@@ -62,9 +63,11 @@ class Source:
     images: Path | None = None
     reports: Path | None = None
     allowed: AllowedPaths = ANYWHERE
+    features: Path | None = None
+    own_backbone: OwnBackbone | None = None
 
     def has(self, path: Path) -> bool:
-        """For trying places. What is out of reach counts as absent, whether or not it is."""
+        """For trying places. What is not allowed counts as absent, whether or not it is."""
         try:
             return os.path.exists(self.allowed.admit(path))  # noqa: PTH110 (it never raises)
         except PathNotAllowedError:

@@ -14,6 +14,7 @@ Reason = Literal[
     "no text",
     "report too long",
     "no split",
+    "no features",
     "picture in training",
 ]
 _LONGEST = 1000

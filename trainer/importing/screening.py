@@ -15,6 +15,7 @@ from rewardtune.trainer.data.images import Pixels
 from rewardtune.trainer.data.studies import SPLITS
 from rewardtune.trainer.data.text import build_vocabulary, tokenise
 from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.importing.given_features import GivenFeatures
 from rewardtune.trainer.importing.listing import ListedImage, Source, Study
 from rewardtune.trainer.importing.recognition import recognise
 from rewardtune.trainer.importing.report import ImportReport, LeftOut
@@ -89,13 +90,16 @@ class Candidates:
     """The studies that have words and whose files are there. Their reports are tokenised."""
 
     def __init__(self, source: Source, settings: DataSettings, on_progress: OnProgress) -> None:
-        self.settings, self._reach = settings, source.allowed
+        self.own_backbone = source.own_backbone
+        self.settings, self._allowed = settings, source.allowed
         on_progress(Progress("reading the source", 0, 1))
         self._layout = recognise(source)
         listing = self._layout.read(source, settings.sections, on_progress)
         self._left_out, self._notes = listing.left_out, listing.notes
         self._synthetic = listing.synthetic
-        self._state = hashlib.sha256(ascii((_SELECTION_VERSION, settings)).encode())
+        self.given = source.features and GivenFeatures(source.features, source.allowed)
+        origin = source.own_backbone, self.given and self.given.version
+        self._state = hashlib.sha256(ascii((_SELECTION_VERSION, settings, origin)).encode())
 
         self.studies: list[Study] = []
         for number, study in enumerate(listing.studies):
@@ -148,7 +152,7 @@ class Candidates:
 
     def _screen(self, study: Study) -> Study | LeftOut:
         for image in study.images:
-            self._reach.admit(image.path)
+            self._allowed.admit(image.path)
         if not study.images:
             return LeftOut(study.id, "no image", "the source names none")
         if len(study.report) > MAX_REPORT_CHARACTERS:
@@ -156,6 +160,8 @@ class Candidates:
             return LeftOut(study.id, "report too long", detail)
         if not (words := tokenise(study.report, self.settings.punctuation)):
             return LeftOut(study.id, "no text", _NO_TEXT[self.settings.sections])
+        if self.given and (cause := self.given.why_it_lacks(study.id)):
+            return LeftOut(study.id, "no features", cause)
         versions = {image: _version(image.path) for image in study.images}
         present = tuple(image for image, version in versions.items() if version)
         for image, version in versions.items():
@@ -166,7 +172,7 @@ class Candidates:
 
     def _read(self, study: Study) -> tuple[Outcome, Sequence[Pixels]]:
         # Again, since hours may have passed, and a file may have become a link.
-        images = [ListedImage(self._reach.admit(each.path), each.view) for each in study.images]
+        images = [ListedImage(self._allowed.admit(each.path), each.view) for each in study.images]
         try:
             views = read_views(images, self.settings.image_side)
         except InputError as error:

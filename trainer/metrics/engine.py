@@ -35,6 +35,9 @@ class Measures:
     meteor_counts: Floats
     rouge_l: Floats
 
+    def of(self, pairs: Ints) -> "Measures":
+        return Measures(**{name: rows[pairs] for name, rows in vars(self).items()})
+
     def per_report(self) -> Floats:
         columns = bleu(self.bleu_counts), self.cider, meteor(self.meteor_counts), self.rouge_l
         return np.column_stack(columns)

@@ -12,4 +12,4 @@ CLINICAL_METRICS = tuple(
 OBJECTIVES = (*METRICS, "score", *CLINICAL_METRICS)
 
 # Part of an evaluation's memo key: raise it whenever a metric or decoding gives other numbers.
-EVALUATION_VERSION = 1
+EVALUATION_VERSION = 2

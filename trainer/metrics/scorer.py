@@ -41,17 +41,17 @@ class Scorer:
 
     def per_report(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Floats:
         """Score `tokens[i, : lengths[i]]` against reference `reference_ids[i]`, as METRICS."""
-        return self._measure(tokens, lengths, reference_ids).per_report()
+        return self.measure(tokens, lengths, reference_ids).per_report()
 
     def corpus(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> dict[str, float]:
-        return self._measure(tokens, lengths, reference_ids).corpus()
+        return self.measure(tokens, lengths, reference_ids).corpus()
 
     def text(self, tokens: Ids, lengths: Ids) -> list[str]:
         """The reports that are scored."""
         rows = zip(tokens.tolist(), lengths, strict=True)
         return [" ".join(self._words[token] for token in row[:length]) for row, length in rows]
 
-    def _measure(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Measures:
+    def measure(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Measures:
         reports = self._reports(tokens, lengths, reference_ids)
         measures = self._engine.measure(reference_ids.astype(np.int64), reports)
         # METEOR cannot split a word such as "etc." without its neighbours: go through the text.

@@ -18,9 +18,13 @@ _STRENGTH = 4
 def flatten(features: Tensor) -> Tensor:
     """From [B, regions, channels] to vectors of length 1 that keep where each region lies."""
     values = features.float()
-    if (side := math.isqrt(values.shape[1])) > _MAX_SIDE:
-        maps = values.mT.unflatten(2, (side, side))
-        values = F.adaptive_avg_pool2d(maps, _MAX_SIDE).flatten(2).mT
+    regions, side = values.shape[1], math.isqrt(values.shape[1])
+    if regions > _MAX_SIDE**2:
+        # Given features need not lie on a square.
+        grid, pooled = (
+            ((side, side), _MAX_SIDE) if side**2 == regions else ((1, -1), (1, _MAX_SIDE**2))
+        )
+        values = F.adaptive_avg_pool2d(values.mT.unflatten(2, grid), pooled).flatten(2).mT
     return F.normalize(values.flatten(1))
 
 

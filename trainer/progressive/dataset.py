@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rewardtune.trainer.data.dataset import Dataset
 from rewardtune.trainer.data.studies import Index
 from rewardtune.trainer.data.text import END, UNKNOWN
-from rewardtune.trainer.metrics.ragged import Floats
+from rewardtune.trainer.metrics.engine import Measures
 from rewardtune.trainer.metrics.scorer import Ids, Scorer
 from rewardtune.trainer.progressive.second_stage import SecondStage, true_concepts
 
@@ -42,13 +42,9 @@ class _ConceptScorer(Scorer):
         self._ids = {word: token for token, word in enumerate(words)}
         self._of_words: Scorer | None = None
 
-    def per_report(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Floats:
+    def measure(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> Measures:
         scorer, words, counts = self._written(tokens, lengths)
-        return scorer.per_report(words, counts, reference_ids)
-
-    def corpus(self, tokens: Ids, lengths: Ids, reference_ids: Ids) -> dict[str, float]:
-        scorer, words, counts = self._written(tokens, lengths)
-        return scorer.corpus(words, counts, reference_ids)
+        return scorer.measure(words, counts, reference_ids)
 
     def text(self, tokens: Ids, lengths: Ids) -> list[str]:
         rows = zip(tokens.tolist(), lengths, strict=True)

@@ -7,6 +7,8 @@ on those afresh.
 Shapes: A anchors, the training studies that it is fitted on; P pool reports, K rewards.
 """
 
+from functools import partial
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -18,6 +20,7 @@ from rewardtune.trainer.models.hint import HINT_SIZE, flatten
 from rewardtune.trainer.models.onednn import product
 from rewardtune.trainer.reader.pool import choose_pool, reward_table
 from rewardtune.trainer.reader.reader import Reader, with_intercept
+from rewardtune.trainer.reader.splicing import ROUNDS, with_spliced_reports
 from rewardtune.trainer.results import OnProgress, Progress
 from rewardtune.trainer.rewards.registry import EXTRA_REWARDS, REWARDS
 from rewardtune.trainer.rewards.samples import ReferenceRewards
@@ -25,20 +28,21 @@ from rewardtune.trainer.rewards.samples import ReferenceRewards
 # The kernel grows with their square, so a larger training split is sampled.
 MAX_ANCHORS = 4096
 _RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0, 2.0, 4.0, 8.0, 16.0)
-_TEXT_COMPONENTS = 16
+_TEXT_COMPONENTS, _JUDGED_COMPONENTS = 16, 4
 _LANDMARKS, _LANDMARK_RIDGE = 96, 0.04
 _STUDIES_AT_ONCE = 64
 _MIN_SPREAD = 1e-3
+_STEPS = 3 + ROUNDS
 
 
 def fit_reader(train: DatasetSplit, on_progress: OnProgress) -> Reader:
     anchors = np.random.default_rng(0).permutation(len(train))[:MAX_ANCHORS]
     rewards = ReferenceRewards(train.scorer, EXTRA_REWARDS)
-    on_progress(Progress("reader", 0, 3))
+    on_progress(Progress("reader", 0, _STEPS))
     pool = choose_pool(train, rewards, anchors)
-    on_progress(Progress("reader", 1, 3))
+    on_progress(Progress("reader", 1, _STEPS))
     table = torch.from_numpy(reward_table(train, rewards, pool, anchors)).transpose(0, 1)
-    on_progress(Progress("reader", 2, 3))
+    on_progress(Progress("reader", 2, _STEPS))
     spreads = table.var(1, correction=0).mean(0).sqrt().clamp(min=_MIN_SPREAD)
     scaled = table / spreads
 
@@ -56,9 +60,19 @@ def fit_reader(train: DatasetSplit, on_progress: OnProgress) -> Reader:
     effects = torch.einsum("ha,apk->hpk", solve, table)
     smoothing = _smoothing(scaled[:_LANDMARKS].flatten(1), (effects / spreads).flatten(1))
     landmarks = numbers[:_LANDMARKS]
-    return Reader(
+    reader = Reader(
         pool, list(REWARDS), ridge, projection, hints, effects, spreads, landmarks, smoothing
     )
+
+    def effects_by(mapping: Tensor, studies: Tensor, reports: list[str]) -> Tensor:
+        found = torch.from_numpy(reward_table(train, rewards, reports, studies.numpy()))
+        return (mapping @ found).transpose(0, 1)
+
+    guess, measure = partial(effects_by, smoothing, landmarks), partial(effects_by, solve, numbers)
+    for done in range(ROUNDS):
+        on_progress(Progress("reader", 3 + done, _STEPS))
+        reader = with_spliced_reports(reader, guess, measure, seed=done)
+    return reader
 
 
 def _regress(inputs: Tensor, scaled: Tensor) -> tuple[float, Tensor, Tensor]:
@@ -76,13 +90,9 @@ def _regress(inputs: Tensor, scaled: Tensor) -> tuple[float, Tensor, Tensor]:
         fitted = vectors @ (kept.unsqueeze(1) * (vectors.T @ targets))
         return (fitted - own * targets) / (1 - own)
 
-    # By direction alone: the regression on the hint sets the predictions' size.
-    ridge = max(
-        _RIDGES,
-        key=lambda each: float(
-            F.cosine_similarity(left_out(text, each).flatten(), text.flatten(), 0)
-        ),
-    )
+    # On the targets' main components: the many others are noise, and would ask for any ridge.
+    main = text @ torch.linalg.svd(text, full_matrices=False)[2][:_JUDGED_COMPONENTS].T
+    ridge = min(_RIDGES, key=lambda each: float(F.mse_loss(left_out(main, each), main)))
     targets = torch.cat(
         [
             part @ _components(left_out(part, ridge), count)

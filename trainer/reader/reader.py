@@ -8,7 +8,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor
 
@@ -50,8 +49,8 @@ class Reader:
 
     def merits(self, hints: Tensor, weights: Tensor) -> Tensor:
         """[B, P]: the predicted sum of rewards, each over its spread, under weights [B, K]."""
-        predicted = torch.einsum("bh,hpk->bpk", with_intercept(hints), self.effects / self.spreads)
-        return (predicted @ weights.unsqueeze(2)).squeeze(2)
+        pairs = with_intercept(hints).unsqueeze(2) * (weights / self.spreads).unsqueeze(1)
+        return pairs.flatten(1) @ self.effects.mT.flatten(0, 1)
 
 
 def with_intercept(hints: Tensor) -> Tensor:

@@ -1,10 +1,10 @@
 """Where readers are kept: one with each dataset, and a copy with each base that it taught."""
 
-from pathlib import Path
+from contextlib import suppress
 
 from filelock import FileLock
 
-from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.data.dataset import Dataset
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.reader.fitting import fit_reader
 from rewardtune.trainer.reader.reader import Reader
@@ -17,14 +17,15 @@ _VERSION = 1
 TEACHER_FILE = "reader.safetensors"
 
 
-def reader_of(dataset: Path, on_progress: OnProgress) -> Reader:
+def reader_of(dataset: Dataset, on_progress: OnProgress) -> Reader:
     """Fitted at first need, and again if its file is damaged."""
-    name = fingerprint([_VERSION, *(reward.version for reward in EXTRA_REWARDS)])
-    file = dataset / f"reader-{name}.safetensors"
-    with FileLock(dataset / ".reader.lock"):
-        try:
+    made_of = [_VERSION, dataset.content_id, *(reward.version for reward in EXTRA_REWARDS)]
+    file = dataset.folder / f"reader-{fingerprint(made_of)}.safetensors"
+    with suppress(InputError):
+        return Reader.load(file)
+    with FileLock(dataset.folder / ".reader.lock"):
+        with suppress(InputError):  # Another process may have fitted it meanwhile.
             return Reader.load(file)
-        except InputError:
-            reader = fit_reader(load_dataset(dataset).splits["train"], on_progress)
-            reader.save(file)
-            return reader
+        reader = fit_reader(dataset.splits["train"], on_progress)
+        reader.save(file)
+        return reader

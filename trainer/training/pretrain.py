@@ -8,7 +8,7 @@ from statistics import fmean
 import torch
 from torch import Tensor
 
-from rewardtune.trainer.data.dataset import DatasetSplit
+from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
 from rewardtune.trainer.evaluation.measuring import measure, write_reports
 from rewardtune.trainer.hardware import resolve_precision, seeded
 from rewardtune.trainer.loading import dataset_to_learn
@@ -51,7 +51,7 @@ def pretrain(
 
     with seeded(settings.seed, data.device):
         model = spec.build().to(data.device)
-    reader = reader_of(dataset, on_progress) if settings.teaching else None
+    reader = reader_of(load_dataset(dataset), on_progress) if settings.teaching else None
     if reader:
         model.get_buffer("hint.projection").copy_(reader.projection)
     untaught_steps = steps_per_epoch * int((1 - settings.teaching) * settings.epochs)

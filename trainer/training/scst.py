@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.optim.swa_utils import AveragedModel
 
-from rewardtune.trainer.data.dataset import DatasetSplit
+from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
 from rewardtune.trainer.errors import TrainingError
-from rewardtune.trainer.evaluation.measuring import measure, write_reports
+from rewardtune.trainer.evaluation.measuring import measure_with_image_gain, write_reports
 from rewardtune.trainer.hardware import device_name, seeded
 from rewardtune.trainer.loading import load_with_dataset
 from rewardtune.trainer.metrics.ragged import Floats
@@ -71,7 +71,7 @@ def train_trial(
     scoring: SampleRewards
     plain = _reference_rewards(train, extras_weighed(weights))
     scoring = (
-        SmoothedRewards(reader or reader_of(dataset, on_progress), plain)
+        SmoothedRewards(reader or reader_of(load_dataset(dataset), on_progress), plain)
         if recipe.smooth_rewards
         else plain
     )
@@ -154,7 +154,7 @@ def _finite(checkpoint: Checkpoint) -> Checkpoint:
 def _rank(checkpoint: Checkpoint, validation: DatasetSplit) -> tuple[bool, float]:
     model = checkpoint.model(validation.dataset.device)
     written = write_reports(model, validation, Decoding())
-    evaluation = measure(validation, written)
+    evaluation = measure_with_image_gain(validation, written)
     return not evaluation.collapsed, evaluation.score
 
 

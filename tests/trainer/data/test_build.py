@@ -46,7 +46,7 @@ def source(tmp_path):
 def in_parts(tmp_path, monkeypatch):
     """A source of four parts whose split is seeded, and in which one image is unreadable."""
     for module in ("extraction", "screening"):
-        monkeypatch.setattr(f"rewardtune.trainer.data.{module}.STUDIES_PER_PART", 6)
+        monkeypatch.setattr(f"rewardtune.trainer.importing.{module}.STUDIES_PER_PART", 6)
     folder = made_up.write_kaggle(tmp_path / "kaggle")
     next(folder.glob("images/*/8_*")).write_text("not a picture")
     return folder
@@ -67,7 +67,9 @@ def test_stored_rows_are_those_of_new_images_and_the_dry_run_tells_the_same(in_p
         ("CXR8", "unreadable image")
     ]
     views = [study_images(folder, study.id) for study in read_index(folder).studies]
-    fresh = features.study_features(views, SETTINGS, np.load(folder / STATISTICS_FILE))
+    fresh = features.standardised(
+        features.study_features(views, SETTINGS), np.load(folder / STATISTICS_FILE)
+    )
     np.testing.assert_array_equal(fresh, np.load(folder / FEATURES_FILE))
     with pytest.raises(InputError, match="no study 'CXR8'"):
         study_images(folder, "CXR8")
@@ -76,7 +78,7 @@ def test_stored_rows_are_those_of_new_images_and_the_dry_run_tells_the_same(in_p
 @pytest.mark.parametrize("per_part", [1, 6])
 def test_a_study_left_out_for_its_picture_leaves_no_trace(source, tmp_path, monkeypatch, per_part):
     for module in ("extraction", "screening"):
-        monkeypatch.setattr(f"rewardtune.trainer.data.{module}.STUDIES_PER_PART", per_part)
+        monkeypatch.setattr(f"rewardtune.trainer.importing.{module}.STUDIES_PER_PART", per_part)
     shutil.copy(source / "images/CXR1_IM-1/0.png", source / "images/CXR15_IM-1")
     with_copy = build(source, tmp_path / "a")
     assert [each.study for each in read_left_out(tmp_path / "a")] == ["CXR15_IM-1"]
