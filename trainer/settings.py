@@ -189,6 +189,11 @@ class Preset:
     decoding: Decoding
     for_models: Mapping[Architecture, Mapping[str, Any]]
     """Where a model's pretraining differs."""
+    for_taught: Mapping[str, Any] = field(default_factory=dict)
+    """Where the recipe differs for a base that the reader taught."""
+
+    def recipe_for(self, base: PretrainSettings) -> Recipe:
+        return replace(self.recipe, **self.for_taught) if base.teaching else self.recipe
 
     def pretraining_of(self, model: Architecture) -> PretrainSettings:
         return replace(self.pretraining, model=model, **self.for_models.get(model, {}))
