@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from benchmarks.objectives import SPACE, Train
-from rewardtune.search_service.schemas.searches import Plan, Stage, Training
-from rewardtune.search_service.strategies.base import Decision, Observation, Strategy
-from rewardtune.search_service.strategies.registry import STRATEGIES
+from rewardtune.search_service.runners.scst import Training
+from rewardtune.search_service.runners.table import RecordedTable
+from rewardtune.search_service.schemas.plans import Plan, space_of
+from rewardtune.search_service.search.stages import Answer, run_stages
+from rewardtune.search_service.strategies.base import Decision, Observation, Stage, Strategy
+from rewardtune.search_service.strategies.registry import STRATEGIES, strategy_named
 from rewardtune.search_service.strategies.space import Weights
-from rewardtune.search_service.strategies.stages import Answer, Request, run_stages, space_of
 from rewardtune.trainer.settings import Decoding, Recipe
 
 TRAINING = Training(
@@ -21,23 +23,28 @@ TRAINING = Training(
     recipe=Recipe(precision="fp32"),
     decoding=Decoding(),
 )
-_NAME_OF = {kind: name for name, kind in STRATEGIES.items()}
+_NAME_OF = {strategy_named(name): name for name in STRATEGIES}
 
 
 def make_plan(strategy: str, space: Any, scale_free: bool = False, **fields: Any) -> Plan:
-    runner = {"training": TRAINING} if scale_free else {"table_id": "t"}
-    return Plan(strategy=strategy, space=space, **runner, **fields)
+    subject = TRAINING if scale_free else RecordedTable(id="t")
+    return Plan(strategy=strategy, space=space, subject=subject, **fields)
+
+
+class Asked(NamedTuple):
+    weights: Weights
+    seed: int
 
 
 @dataclass
 class Played:
     answer: Answer
-    rounds: list[tuple[Stage, list[Request]]]
+    rounds: list[tuple[Stage, list[Asked]]]
     """What each round asked for that no earlier one had."""
     decisions: list[str]
 
     @property
-    def trials(self) -> list[tuple[Stage, Request]]:
+    def trials(self) -> list[tuple[Stage, Asked]]:
         return [(stage, request) for stage, requests in self.rounds for request in requests]
 
     @property
@@ -65,7 +72,7 @@ def play(
             decisions.append(step.text)
             continue
         rounds.append((step.stage, new := []))
-        for request in step.requests:
+        for request in map(Asked._make, step.trials(plan.seed)):
             key = (step.stage == "blends", space.identity(request.weights), request.seed)
             if key not in memo:
                 memo[key] = score(request.weights, request.seed), collapsed(request.weights)

@@ -11,15 +11,15 @@ from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.datasets import plan_dataset
 from rewardtune.search_service.planning.estimate import estimate, trial_bounds
 from rewardtune.search_service.planning.plans import earlier_observations, plan_base, plan_search
-from rewardtune.search_service.runners.registry import refuse_changed_code
 from rewardtune.search_service.schemas.assets import Asset, DatasetRequest
+from rewardtune.search_service.schemas.plans import Plan, space_of
 from rewardtune.search_service.schemas.requests import BaseRequest, Budget, SearchRequest
-from rewardtune.search_service.schemas.searches import Cost, Plan, Result, Search
+from rewardtune.search_service.schemas.searches import Cost, Result, Search
 from rewardtune.search_service.search.ledger import charge_interrupted
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets, history, searches
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.strategies.stages import EXPLORING, space_of
+from rewardtune.search_service.strategies.base import EXPLORING
 from rewardtune.search_service.supervision.supervisor import Supervisor
 from rewardtune.search_service.supervision.work import Work, requeue_interrupted
 from rewardtune.search_service.tracking.events import EventFile
@@ -64,18 +64,17 @@ class Coordinator:
 
     def launch(self, request: SearchRequest) -> str:
         with self._database.read() as db:
-            planned = plan_search(db, request, self._settings)
-            earlier = earlier_observations(db, self._home, planned.plan)
-        self._refuse_if_too_large(planned.plan)
-        fewest, most = trial_bounds(planned.plan)
-        cost = Cost(grid_size=space_of(planned.plan).size)
+            plan = plan_search(db, request, self._settings)
+            earlier = earlier_observations(db, self._home, plan)
+        self._refuse_if_too_large(plan)
+        fewest, most = trial_bounds(plan)
+        cost = Cost(grid_size=space_of(plan).size)
         result = Result(cost=cost, fewest_trials=fewest, most_trials=most)
-        if planned.table:
-            planned.table.save(self._home)
+        plan.subject.save(self._home)
         with self.supervisor.lock:
             self.supervisor.refuse_a_full_queue()
             with self._database.write() as db:
-                search_id = searches.create(db, request.name, planned.plan, result, earlier)
+                search_id = searches.create(db, request.name, plan, result, earlier)
             self.supervisor.submit(Work("search", search_id))
         return search_id
 
@@ -114,7 +113,7 @@ class Coordinator:
             changes = budget.model_dump(exclude_none=True)
             if not changes:
                 raise InputError("give max_trials, max_seconds or confirm")
-            if budget.confirm and search.plan.table_id:
+            if budget.confirm and search.plan.subject.is_recorded:
                 raise InputError("confirm: only for a search of a base, not of a table")
             with self._database.read() as db:
                 explored = history.tally(db, search_id, EXPLORING).scored
@@ -144,7 +143,7 @@ class Coordinator:
 
     def _refuse_changed_code(self, search_id: str) -> None:
         """Not under the supervisor's lock, since a user's trainer may be slow to import."""
-        refuse_changed_code(self._home, self._halted(search_id).plan)
+        self._halted(search_id).plan.subject.refuse_changed_code(self._home)
 
     def _halted(self, search_id: str) -> Search:
         with self._database.read() as db:

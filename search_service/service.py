@@ -23,6 +23,7 @@ from rewardtune.search_service.planning.plans import plan_search
 from rewardtune.search_service.processes.warm_process import WarmProcess
 from rewardtune.search_service.schemas.analysis import Estimate
 from rewardtune.search_service.schemas.assets import Base, Dataset, Resources
+from rewardtune.search_service.schemas.plans import training_runner
 from rewardtune.search_service.schemas.requests import SearchRequest
 from rewardtune.search_service.schemas.upkeep import Garbage
 from rewardtune.search_service.settings import Settings
@@ -73,8 +74,9 @@ class Service:
 
     def estimate(self, request: SearchRequest) -> Estimate:
         with self._database.read() as db:
-            plan = plan_search(db, request, self.settings).plan
-            return estimate(db, self.home, plan, self._slots(plan.table_id is None).count or 1)
+            plan = plan_search(db, request, self.settings)
+            slots = self._slots(training_runner(self.home, plan).uses_gpu)
+            return estimate(db, self.home, plan, slots.count or 1)
 
     def resources(self) -> Resources:
         machines = self._machines()

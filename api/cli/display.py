@@ -8,7 +8,8 @@ from rewardtune.api.cli.text import duration, print_table, score_text, weights_t
 from rewardtune.search_service.schemas.analysis import Comparison, Estimate
 from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
-from rewardtune.search_service.schemas.searches import Plan, Search
+from rewardtune.search_service.schemas.plans import Plan
+from rewardtune.search_service.schemas.searches import Search
 from rewardtune.trainer.metrics.names import CLINICAL_METRICS, METRICS
 from rewardtune.trainer.results import Evaluation
 
@@ -189,9 +190,7 @@ def _clinical(rows: Sequence[tuple[str, Evaluation]]) -> None:
 
 
 def _describe(plan: Plan) -> str:
-    subject = plan.training.base if plan.training else "a table"
-    if plan.runner:
-        subject = f"{plan.runner.name} (version {plan.runner.version})"
+    subject = plan.subject.title
     if plan.is_one_trial:
         return f"one trial of {subject}"
     return f"{plan.strategy} on {'blends of ' * plan.blend}{subject}"

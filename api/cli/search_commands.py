@@ -22,6 +22,7 @@ from rewardtune.api.cli.options import (
     given,
     read_overrides,
 )
+from rewardtune.search_service.strategies.registry import DEFAULT_STRATEGY, STRATEGIES
 
 app = Typer()
 
@@ -33,7 +34,9 @@ def search(
         Path | None, Option(metavar="FILE.csv", help="Replay recorded scores instead of training.")
     ] = None,
     runner: RunnerName = None,
-    strategy: Annotated[str | None, Option(help="greedy (the default), grid or guided.")] = None,
+    strategy: Annotated[
+        str | None, Option(help=f"{', '.join(STRATEGIES)}; by default {DEFAULT_STRATEGY}.")
+    ] = None,
     blend: Annotated[
         bool, Option("--blend", help="Score blends of experts, and train only the best few.")
     ] = False,

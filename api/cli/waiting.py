@@ -11,7 +11,8 @@ from rewardtune.api.cli.text import duration, weights_text
 from rewardtune.api.client import ApiError, Client, WorkT
 from rewardtune.api.connection import IN_PROCESS
 from rewardtune.search_service.schemas.assets import Base, Dataset
-from rewardtune.search_service.schemas.searches import Activity, Search
+from rewardtune.search_service.schemas.searches import Search
+from rewardtune.search_service.tracking.progress import Activity
 
 SECONDS_BETWEEN_LOG_LINES = 10
 

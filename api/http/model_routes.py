@@ -17,12 +17,8 @@ from rewardtune.search_service.models.archive import exported_files, write_archi
 from rewardtune.search_service.models.finding import find_model
 from rewardtune.search_service.models.scores import evaluate_model, plan_scoring
 from rewardtune.search_service.models.writer import write_report
-from rewardtune.search_service.runners.own import list_trainers
-from rewardtune.search_service.schemas.models import (
-    GeneratedReport,
-    ModelEvaluation,
-    RegisteredRunner,
-)
+from rewardtune.search_service.runners.own import RegisteredRunner, list_trainers
+from rewardtune.search_service.schemas.models import GeneratedReport, ModelEvaluation
 from rewardtune.search_service.schemas.requests import EvaluateRequest, ModelName, TrainRequest
 from rewardtune.search_service.schemas.searches import Search
 from rewardtune.trainer.errors import InputError

@@ -24,6 +24,8 @@ os.environ.update(
     TUNE_GLOBAL_CHECKPOINT_S="1000000000",
     # A driver is stopped by its coordinator, never asked to wind down.
     TUNE_DISABLE_SIGINT_HANDLER="1",
+    # Tune is held between two steps for as long as there is no trial to run, which is no fault.
+    TUNE_WARN_THRESHOLD_S="inf",
     # The searcher limits the trials at work, to the slots that the cluster has at the moment.
     TUNE_MAX_PENDING_TRIALS_PG="1000000",
 )

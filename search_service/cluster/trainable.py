@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from rewardtune.search_service.cluster.calls import Call
-from rewardtune.search_service.errors import WorkFailedError
+from rewardtune.search_service.cluster.attempt import Attempt
 
 # isort: split
 from ray import tune
@@ -22,12 +21,8 @@ class JobTrainable(tune.Trainable):
         return tune.PlacementGroupFactory([{"memory": 2**20}])
 
     def step(self) -> dict[str, Any]:
-        call: Call = self.config["call"]
-        try:
-            return {"done": True, "reply": call.make()}
-        except WorkFailedError as failure:
-            # Raised, it would reach the searcher without its cause.
-            return {"done": True, "reply": failure}
+        attempt: Attempt = self.config["attempt"]
+        return {"done": True, "reply": attempt.make()}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True

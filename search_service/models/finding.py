@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 from rewardtune.search_service.errors import ConflictError, NotFoundError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.runners.evaluator import Evaluator
-from rewardtune.search_service.runners.registry import evaluator_of
 from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.models import Model
 from rewardtune.search_service.schemas.searches import Search, Trial
@@ -39,7 +38,7 @@ def evaluator_for(home: Home, model: Model) -> Evaluator:
 def scored_by(db: Connection, home: Home, model: Model) -> Evaluator:
     """As the model's search scored it, even if the metrics have changed since."""
     training = searches.get(db, model.search).plan.training if model.search else None
-    return evaluator_of(home, training) if training else evaluator_for(home, model)
+    return training.evaluator(home) if training else evaluator_for(home, model)
 
 
 def caveats(model: Model) -> list[str]:
@@ -102,12 +101,14 @@ def _winner(search: Search) -> int:
 
 def _trial(search: Search, trial: Trial) -> Model:
     if (training := search.plan.training) is None:
-        whose = "its runner keeps its own" if search.plan.runner else "it replays a table"
+        whose = (
+            "it replays a table" if search.plan.subject.is_recorded else "its runner keeps its own"
+        )
         raise ConflictError(f"Search {search.id} has no model to use here: {whose}.")
     if trial.status != "finished":
         raise ConflictError(f"Trial {search.id}/{trial.number} has no model: it is {trial.status}.")
     return Model(
-        **dict(training),
+        **{name: value for name, value in training if name != "kind"},
         key=trial.key,
         kind="blend" if trial.stage == "blends" else "trial",
         search=search.id,

@@ -5,18 +5,20 @@ import math
 from sqlalchemy import Connection
 
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.runners.registry import blend_runner, training_runner
+from rewardtune.search_service.runners.scst import Training
 from rewardtune.search_service.schemas.analysis import Estimate
 from rewardtune.search_service.schemas.assets import Base, Dataset
-from rewardtune.search_service.schemas.searches import Plan, Training
-from rewardtune.search_service.store import assets, memo
-from rewardtune.search_service.strategies.space import Identity
-from rewardtune.search_service.strategies.stages import (
+from rewardtune.search_service.schemas.plans import (
     FINALISTS,
+    Plan,
+    blend_runner,
     expert_weights,
     space_of,
     strategy_of,
+    training_runner,
 )
+from rewardtune.search_service.store import assets, memo
+from rewardtune.search_service.strategies.space import Identity
 
 MOST_TRAININGS_UNASKED = 500
 MOST_BLENDS_UNASKED = 10_000
@@ -114,11 +116,11 @@ def _stored(db: Connection, home: Home, plan: Plan) -> tuple[set[Identity], set[
     """The trials that need no training to be scored, and those of them that lack a checkpoint."""
     runner = training_runner(home, plan)
     scored, removed = set(), set()
-    for task, is_evaluated in memo.finished_tasks(db, runner, 0 if plan.table_id else plan.seed):
+    for task, is_evaluated in memo.finished_tasks(db, runner, plan.seed):
+        if not runner.is_current(task):
+            continue
         identity = tuple(sorted(task.weights.items()))
-        if plan.training and runner.task(identity, task.seed).key != task.key:
-            continue  # It was rewarded under other rules of the labeller.
-        has_model = plan.training is None or home.checkpoint(task.key).exists()
+        has_model = not runner.lacks_checkpoint(task.key)
         if has_model or is_evaluated:
             scored.add(identity)
             if not has_model:

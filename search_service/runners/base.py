@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from rewardtune.search_service.strategies.space import Identity, Weights
 from rewardtune.trainer.errors import InputError, TrainingError
@@ -46,10 +46,10 @@ class Measurement:
 
     def lacks(self, objective: Mapping[str, float] | None) -> str | None:
         """Why it has no value for this objective. It may have one for another."""
-        metrics = self._metrics
+        metrics = self.metrics
         for name in objective or SCORE:
-            if metrics.get(name) is None:
-                given = ", ".join(key for key, value in metrics.items() if value is not None)
+            if name not in metrics:
+                given = ", ".join(metrics)
                 return (
                     f"objective: the runner returned {given}, but no {name}. The training is "
                     "kept, so a search with another --objective will not repeat it."
@@ -61,12 +61,21 @@ class Measurement:
             return self.score
         if cause := self.lacks(objective):
             raise InputError(cause)
-        metrics = self._metrics
+        metrics = self.metrics
         return math.fsum(weight * metrics[name] for name, weight in (objective or SCORE).items())
 
     @property
-    def _metrics(self) -> Mapping[str, Any]:
-        return vars(self.evaluation) if self.evaluation else self.reported or {"score": self.score}
+    def metrics(self) -> dict[str, float]:
+        return metrics_of(self.score, self.evaluation, self.reported)
+
+
+def metrics_of(
+    score: float | None, evaluation: Evaluation | None, reported: Mapping[str, float] | None
+) -> dict[str, float]:
+    """Every number that was measured, by name, whichever kind of runner measured it."""
+    values: Mapping[str, object] | None = vars(evaluation) if evaluation else reported
+    named = (values or {"score": score}).items()
+    return {name: value for name, value in named if isinstance(value, int | float)}
 
 
 def objective_value(evaluation: Evaluation, objective: Mapping[str, float] | None) -> float:
@@ -74,7 +83,7 @@ def objective_value(evaluation: Evaluation, objective: Mapping[str, float] | Non
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrialResult:
     seconds: float
     """Of the training alone."""
     validation: Measurement
@@ -101,12 +110,30 @@ class Runner(ABC):
         """Names everything that changes an evaluation of one trained model."""
 
     @abstractmethod
-    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+    def run(self, tasks: Sequence[Task]) -> list[TrialResult]:
         """Runs on a worker. Finds and keeps whatever an earlier attempt finished."""
+
+    @property
+    def needed_models(self) -> Collection[str]:
+        """The keys of the search's other trials whose checkpoints `run` reads."""
+        return ()
 
     @cached_property
     def id(self) -> str:
         return fingerprint(self.identity)
 
+    def seed_of(self, seed: int) -> int:
+        """The seed under which the memo files a trial that was asked for with this one."""
+        return seed
+
+    def lacks_checkpoint(self, key: str) -> bool:
+        """Whether a finished trial must run again before its model can be used."""
+        return False
+
+    def is_current(self, stored: Task) -> bool:
+        """Whether asking for this finished trial's weights would find it."""
+        return True
+
     def task(self, weights: Identity, seed: int) -> Task:
+        seed = self.seed_of(seed)
         return Task(fingerprint([self.id, weights, seed]), dict(weights), seed)

@@ -1,14 +1,14 @@
 """Scoring a combination without training it, by interpolating the parameters of experts."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from rewardtune.search_service.runners.base import Measurement, Outcome, Runner, Task
+from rewardtune.search_service.runners.base import Measurement, Runner, Task, TrialResult
 from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.runners.scst import TrainingRecord
-from rewardtune.search_service.schemas.versions import BLEND_VERSION
+from rewardtune.search_service.runners.versions import BLEND_VERSION
 from rewardtune.search_service.strategies.space import Weights
 from rewardtune.trainer.results import Split
 
@@ -30,6 +30,10 @@ class BlendRunner(Runner):
     def method(self) -> str:
         return f"{self.evaluator.method} without image gain"
 
+    @property
+    def needed_models(self) -> Collection[str]:
+        return self.experts.values()
+
     def mix(self, weights: Weights) -> dict[str, float]:
         """Each expert's share: that of its metric in the gradient of training on `weights`."""
         shares = {name: float(weights.get(name, 0)) for name in sorted(self.experts)}
@@ -37,7 +41,7 @@ class BlendRunner(Runner):
             shares = {name: share * self._spread(name) for name, share in shares.items()}
         return {name: share / sum(shares.values()) for name, share in shares.items()}
 
-    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+    def run(self, tasks: Sequence[Task]) -> list[TrialResult]:
         from rewardtune.trainer.training.blend import evaluate_blends
 
         self.evaluator.versions.require_installed()
@@ -46,7 +50,7 @@ class BlendRunner(Runner):
         evaluator = self.evaluator
         evaluations = evaluate_blends(evaluator.dataset, self._folders, mixes, evaluator.decoding)
         seconds = (time.perf_counter() - began) / len(tasks)
-        return [Outcome(0, Measurement(each.score, each, seconds)) for each in evaluations]
+        return [TrialResult(0, Measurement(each.score, each, seconds)) for each in evaluations]
 
     def measure_as_model(self, task: Task, split: Split) -> Measurement:
         """Save a blend, and evaluate it in full."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.runners.base import Measurement
-from rewardtune.search_service.schemas.versions import Versions
+from rewardtune.search_service.runners.versions import Versions
 from rewardtune.trainer.results import Split, WrittenReport
 from rewardtune.trainer.settings import Decoding
 from rewardtune.trainer.storage.files import fingerprint, write_json

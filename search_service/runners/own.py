@@ -12,19 +12,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
-from rewardtune.search_service.errors import NotFoundError, WorkFailedError, describe_invalid
+from rewardtune.search_service.document import Document
+from rewardtune.search_service.errors import (
+    ConflictError,
+    NotFoundError,
+    WorkFailedError,
+    describe_invalid,
+)
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.processes.keeper import Quarters, kept_process
-from rewardtune.search_service.runners.base import SCORE, Measurement, Outcome, Runner, Task
-from rewardtune.search_service.runners.own_identity import change_since, source_of
+from rewardtune.search_service.runners.base import SCORE, Measurement, Runner, Task, TrialResult
+from rewardtune.search_service.runners.own_identity import TrainerIdentity, change_since, source_of
 from rewardtune.search_service.runners.own_result import OwnResult
-from rewardtune.search_service.schemas.models import RegisteredRunner
-from rewardtune.search_service.schemas.requests import MAX_REWARDS, Metric
-from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.runners.subject import MAX_REWARDS, Metric, Subject
 from rewardtune.search_service.settings import Settings
 from rewardtune.trainer.errors import InputError, TrainingError
 from rewardtune.trainer.metrics.names import METRICS
@@ -41,6 +45,43 @@ class _Attributes(BaseModel):
     version: str | int
     rewards: Annotated[list[Metric], Field(min_length=1, max_length=MAX_REWARDS)] = list(METRICS)
     scale_free: StrictBool = False
+
+
+class OwnTrainer(TrainerIdentity, Subject):
+    """A trainer from the setting `runners`, as it described itself at launch."""
+
+    kind: Literal["runner"] = "runner"
+    name: str
+    rewards: list[str]
+    scale_free: bool
+
+    def runner(self, home: Home, objective: Mapping[str, float] | None) -> Runner:
+        return OwnRunner(home, self, objective)
+
+    def describe(self) -> str:
+        return f"{self.name} (version {self.version})"
+
+    def scoring(self) -> dict[str, object]:
+        return {"runner": (self.project, self.target, self.version)}
+
+    def default_rewards(self) -> Sequence[str]:
+        return self.rewards
+
+    def only_ratios_matter(self) -> bool:
+        return self.scale_free
+
+    def refuse_changed_code(self, home: Home) -> None:
+        now = describe_trainer(home, {self.name: self.target}, self.name)
+        if cause := change_since(self, now):
+            raise ConflictError(cause)
+
+
+class RegisteredRunner(Document):
+    name: str
+    version: str | None = None
+    rewards: list[str] | None = None
+    error: str | None = None
+    """Why it cannot be loaded."""
 
 
 def describe_trainer(home: Home, registered: Mapping[str, str], name: str) -> OwnTrainer:
@@ -90,10 +131,10 @@ class OwnRunner(Runner):
     def method(self) -> str:
         return "reported"
 
-    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+    def run(self, tasks: Sequence[Task]) -> list[TrialResult]:
         return [self._run(task) for task in tasks]
 
-    def _run(self, task: Task) -> Outcome:
+    def _run(self, task: Task) -> TrialResult:
         folder, needed = self.home.model(task.key), self.objective or SCORE
         with self.home.sole_use(folder):
             result = OwnResult.find(folder / RESULT_FILE)
@@ -102,7 +143,7 @@ class OwnRunner(Runner):
         if fault := result.fault(needed):
             raise TrainingError(fault)
         reported = result.reported
-        return Outcome(result.seconds, Measurement(reported.get("score"), None, 0, reported))
+        return TrialResult(result.seconds, Measurement(reported.get("score"), None, 0, reported))
 
     def _train(self, task: Task, folder: Path) -> OwnResult:
         folder.mkdir(parents=True, exist_ok=True)

@@ -10,9 +10,21 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.document import Document
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.storage.files import fingerprint
+
+
+class TrainerIdentity(Document):
+    target: str
+    """`module:attribute`"""
+    version: str
+    file: str | None = None
+    """Of its module, on the coordinator's machine."""
+    source: str | None = None
+    """A digest of that file."""
+    project: str | None = None
+    """Tells apart trainers of one `target`. None in a search of format 1."""
 
 
 def source_of(target: str) -> tuple[str, str]:
@@ -28,7 +40,7 @@ def source_of(target: str) -> tuple[str, str]:
     return str(Path(file).resolve()), hashlib.sha256(content).hexdigest()[:24]
 
 
-def in_its_project(trainer: OwnTrainer, launched: Iterable[OwnTrainer]) -> OwnTrainer:
+def project_of(trainer: TrainerIdentity, launched: Iterable[TrainerIdentity]) -> str | None:
     """`launched` holds the trainers of earlier searches, the oldest first."""
     latest = {
         each.project: each for each in launched if each.project and each.target == trainer.target
@@ -36,13 +48,11 @@ def in_its_project(trainer: OwnTrainer, launched: Iterable[OwnTrainer]) -> OwnTr
     same = [each for each in latest.values() if _same_project(each, trainer)]
     if not same:
         # With the count, a new project differs from one that began just so and then moved.
-        project = fingerprint([trainer.file, trainer.source, len(latest)])
-        return trainer.model_copy(update={"project": project})
-    nearest = max(same, key=lambda each: each.file == trainer.file)
-    return trainer.model_copy(update={"project": nearest.project})
+        return fingerprint([trainer.file, trainer.source, len(latest)])
+    return max(same, key=lambda each: each.file == trainer.file).project
 
 
-def change_since(began: OwnTrainer, now: OwnTrainer) -> str | None:
+def change_since(began: TrainerIdentity, now: TrainerIdentity) -> str | None:
     """Why a search that began with the one cannot go on with the other."""
     if began.file and not _same_project(began, now):
         return (
@@ -57,7 +67,7 @@ def change_since(began: OwnTrainer, now: OwnTrainer) -> str | None:
     return None
 
 
-def _same_project(earlier: OwnTrainer, now: OwnTrainer) -> bool:
+def _same_project(earlier: TrainerIdentity, now: TrainerIdentity) -> bool:
     assert earlier.file is not None
     moved = earlier.source == now.source and not Path(earlier.file).exists()
     return earlier.file == now.file or moved

@@ -4,15 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
-from rewardtune.search_service.runners.base import Outcome, Runner, Task
+from pydantic import Field
+
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.runners.base import Runner, Task, TrialResult
 from rewardtune.search_service.runners.evaluator import Evaluator
+from rewardtune.search_service.runners.subject import Subject
+from rewardtune.search_service.runners.versions import Versions
 from rewardtune.search_service.strategies.space import Identity
-from rewardtune.search_service.tracking.attempts import Record
 from rewardtune.search_service.tracking.progress import ProgressWriter
+from rewardtune.search_service.tracking.records import Record
+from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.results import OnProgress, Progress, TrainingSummary
 from rewardtune.trainer.rewards.registry import extras_weighed
-from rewardtune.trainer.settings import TRAINING_VERSION, Recipe
+from rewardtune.trainer.settings import TRAINING_VERSION, Decoding, Recipe
 from rewardtune.trainer.storage.files import fingerprint
 
 TrainingRecord = Record[TrainingSummary]
@@ -22,6 +29,46 @@ _DIFFERS = "differs-from-first-training"
 def came_out_differently(folder: Path) -> bool:
     """Whether the checkpoint was removed, and training it again gave another model."""
     return (folder / _DIFFERS).exists()
+
+
+class Training(Subject):
+    """What a search of a base trains and how it evaluates, with every `auto` resolved."""
+
+    kind: Literal["base"] = "base"
+    base: str
+    base_id: str
+    dataset: str
+    dataset_id: str
+    synthetic: bool
+    recipe: Recipe
+    decoding: Decoding
+    versions: Versions = Field(default_factory=Versions.installed)
+
+    def runner(self, home: Home, objective: Mapping[str, float] | None) -> Runner:
+        return ScstRunner(self.evaluator(home), self.base_id, self.recipe)
+
+    def evaluator(self, home: Home) -> Evaluator:
+        return Evaluator(home, self.dataset_id, self.decoding, self.versions)
+
+    def describe(self) -> str:
+        return self.base
+
+    def scoring(self) -> dict[str, object]:
+        return {
+            "base or table": self.base_id,
+            "recipe": self.recipe.identity,
+            "decoding": self.decoding,
+            **{f"{name} version": value for name, value in self.versions.pinned.items()},
+        }
+
+    def default_rewards(self) -> Sequence[str]:
+        return METRICS
+
+    def only_ratios_matter(self) -> bool:
+        return True
+
+    def why_outdated(self) -> str | None:
+        return self.versions.why_outdated()
 
 
 @dataclass(frozen=True)
@@ -45,12 +92,19 @@ class ScstRunner(Runner):
             return replace(task, key=fingerprint([task.key, *versions]))
         return task
 
-    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+    def is_current(self, stored: Task) -> bool:
+        identity = tuple(sorted(stored.weights.items()))
+        return self.task(identity, stored.seed).key == stored.key
+
+    def lacks_checkpoint(self, key: str) -> bool:
+        return not self.evaluator.home.checkpoint(key).exists()
+
+    def run(self, tasks: Sequence[Task]) -> list[TrialResult]:
         # A cluster's machines may not all have the same rewardtune.
         self.evaluator.versions.require_installed()
         return [self._run(task) for task in tasks]
 
-    def _run(self, task: Task) -> Outcome:
+    def _run(self, task: Task) -> TrialResult:
         home = self.evaluator.home
         folder, on_progress = home.model(task.key), ProgressWriter(home.progress(task.key))
         with home.sole_use(folder):
@@ -60,7 +114,7 @@ class ScstRunner(Runner):
                 if earlier and earlier.summary != record.summary:
                     (folder / _DIFFERS).touch()
         on_progress(Progress("validating", 0, 1))
-        return Outcome(record.seconds, self.evaluator.measure(task.key, "val"), record.summary)
+        return TrialResult(record.seconds, self.evaluator.measure(task.key, "val"), record.summary)
 
     def _train(self, task: Task, on_progress: OnProgress) -> TrainingSummary:
         from rewardtune.trainer.training.scst import train_trial

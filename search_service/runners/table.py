@@ -5,11 +5,13 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import ClassVar, Literal, Self
 
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.runners.base import Measurement, Outcome, Runner, Task
+from rewardtune.search_service.runners.base import Measurement, Runner, Task, TrialResult
+from rewardtune.search_service.runners.subject import Subject
 from rewardtune.search_service.strategies.space import Identity, Space, Weights, whole_if_possible
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.metrics.names import METRICS
@@ -29,12 +31,9 @@ class ScoreTable:
     space: Space
     scores: dict[Identity, float]
 
-    @property
+    @cached_property
     def id(self) -> str:
         return fingerprint(sorted(self.scores.items()))
-
-    def save(self, home: Home) -> None:
-        write_json(home.table(self.id), list(self.scores.items()))
 
 
 def parse_table(rows: Sequence[Mapping[str, float]]) -> ScoreTable:
@@ -78,6 +77,40 @@ def parse_table(rows: Sequence[Mapping[str, float]]) -> ScoreTable:
     return ScoreTable(space, scores)
 
 
+class RecordedTable(Subject):
+    """A score for every combination, kept in the home folder under the id of its content."""
+
+    kind: Literal["table"] = "table"
+    id: str
+    is_recorded: ClassVar[bool] = True
+    _unsaved: ScoreTable | None = None
+
+    @classmethod
+    def of(cls, table: ScoreTable) -> Self:
+        subject = cls(id=table.id)
+        subject._unsaved = table
+        return subject
+
+    def save(self, home: Home) -> None:
+        assert self._unsaved is not None
+        write_json(home.table(self.id), list(self._unsaved.scores.items()))
+
+    def runner(self, home: Home, objective: Mapping[str, float] | None) -> Runner:
+        return TableRunner(home, self.id)
+
+    def describe(self) -> str:
+        return "a table"
+
+    def scoring(self) -> dict[str, object]:
+        return {"base or table": self.id}
+
+    def default_rewards(self) -> Sequence[str]:
+        return ()  # Its columns make its space.
+
+    def only_ratios_matter(self) -> bool:
+        return False
+
+
 @dataclass(frozen=True)
 class TableRunner(Runner):
     home: Home
@@ -94,18 +127,17 @@ class TableRunner(Runner):
     def method(self) -> str:
         return "recorded"
 
-    def task(self, weights: Identity, seed: int) -> Task:
-        # A recorded score is the same whatever the seed.
-        return super().task(weights, seed=0)
+    def seed_of(self, seed: int) -> int:
+        return 0  # A recorded score is the same whatever the seed.
 
-    def run(self, tasks: Sequence[Task]) -> list[Outcome]:
+    def run(self, tasks: Sequence[Task]) -> list[TrialResult]:
         scores = _load(self.home.table(self.table_id))
-        outcomes = []
+        results = []
         for task in tasks:
             began = time.perf_counter()
             measurement = Measurement(scores[tuple(task.weights.items())], None, seconds=0)
-            outcomes.append(Outcome(time.perf_counter() - began, measurement))
-        return outcomes
+            results.append(TrialResult(time.perf_counter() - began, measurement))
+        return results
 
 
 @lru_cache(maxsize=1)

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from rewardtune.search_service.schemas.searches import Document, NamedWeights, Plan, Status, Verdict
+from rewardtune.search_service.document import Document
+from rewardtune.search_service.schemas.plans import Plan
+from rewardtune.search_service.schemas.searches import NamedWeights, Status, Verdict
 
 GridState = Literal["whole", "with failures", "cut short", "under way", "not run", "no grid"]
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from rewardtune.search_service.schemas.searches import Document, NamedWeights
+from rewardtune.search_service.document import Document
+from rewardtune.search_service.schemas.searches import NamedWeights
 from rewardtune.trainer.results import Evaluation, Split
 from rewardtune.trainer.settings import Decoding, Recipe
 
@@ -57,11 +58,3 @@ class ModelEvaluation(Document):
     base: Yardstick | None
     """None if the model is the base."""
     notes: list[str]
-
-
-class RegisteredRunner(Document):
-    name: str
-    version: str | None = None
-    rewards: list[str] | None = None
-    error: str | None = None
-    """Why it cannot be loaded."""

@@ -1,24 +1,40 @@
 """Request bodies. Unknown fields are errors, so that a misspelt one is never ignored."""
 
 from collections.abc import Collection, Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    JsonValue,
+    model_validator,
+)
+from pydantic_core import core_schema
 
+from rewardtune.search_service.runners.subject import MAX_REWARDS, Metric
+from rewardtune.search_service.strategies.registry import DEFAULT_STRATEGY, STRATEGIES
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
 from rewardtune.trainer.metrics.names import OBJECTIVES
 from rewardtune.trainer.results import Split
 from rewardtune.trainer.rewards.registry import REWARDS
-from rewardtune.trainer.settings import Architecture
+from rewardtune.trainer.settings import PRESETS, Architecture
 
 MAX_WEIGHT = 100
-MAX_REWARDS = 16
 MAX_NUMBER = 1e12
 MAX_SEED = 999_999
 
-StrategyName = Literal["greedy", "grid", "guided"]
-PresetName = Literal["small", "medium", "paper", "demo"]
+
+def _one_of(names: Iterable[str]) -> GetPydanticSchema:
+    """As a `Literal` would, in errors and in OpenAPI, for names that a registry holds."""
+    return GetPydanticSchema(lambda *_: core_schema.literal_schema(list(names)))
+
+
+StrategyName = Annotated[str, _one_of(STRATEGIES)]
+PresetName = Annotated[str, _one_of(PRESETS)]
 
 
 def _fits_in_a_url(name: str) -> str:
@@ -39,13 +55,6 @@ Number = Annotated[float, Field(strict=True, ge=-MAX_NUMBER, le=MAX_NUMBER, allo
 Weight = Annotated[int, Field(strict=True, ge=1, le=MAX_WEIGHT)]
 Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)]
 Confirmations = Annotated[int, Field(strict=True, ge=2, le=100)]
-Metric = Annotated[
-    str,
-    Field(
-        pattern=r"^[A-Za-z][\w-]{0,39}$",
-        description=f"One of {', '.join(REWARDS)}, or a name that a runner defines.",
-    ),
-]
 ModelName = Annotated[
     str,
     Field(
@@ -96,7 +105,7 @@ class SearchRequest(Budget):
         Annotated[list[dict[Name, Number]], Field(max_length=MAX_TABLE_ROWS, fail_fast=True)] | None
     ) = None
     """Recorded scores in place of training: a row per combination, with a `score` column."""
-    strategy: StrategyName = "greedy"
+    strategy: StrategyName = DEFAULT_STRATEGY
     metrics: Annotated[list[Metric], Field(min_length=1, max_length=MAX_REWARDS)] | None = None
     """The rewards to weigh; by default the seven. Greedy's ties go to the earlier one."""
     max_weight: Weight = 5
@@ -112,14 +121,19 @@ class SearchRequest(Budget):
     cold: bool = False
     """Keep `guided` from learning from trials that the memo already holds."""
 
+    @property
+    def kind(self) -> str:
+        """Of its subject: the name of the one field that gives it."""
+        kinds = [kind for kind in _NOT_FOR if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError("give either base or table, or else runner")
+        return kinds[0]
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        subjects = [kind for kind in _NOT_FOR if getattr(self, kind) is not None]
-        if len(subjects) != 1:
-            raise ValueError("give either base or table, or else runner")
-        if given := self.model_dump(exclude_defaults=True, include=_NOT_FOR[subjects[0]]):
+        if given := self.model_dump(exclude_defaults=True, include=_NOT_FOR[self.kind]):
             raise ValueError(
-                f"{', '.join(given)}: only for a search of a base, not of a {subjects[0]}"
+                f"{', '.join(given)}: only for a search of a base, not of a {self.kind}"
             )
         if self.base is not None:
             refuse_other_names("metrics", self.metrics or (), REWARDS)

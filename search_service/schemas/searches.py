@@ -3,81 +3,23 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from rewardtune.search_service.schemas.requests import Budget, StrategyName
-from rewardtune.search_service.schemas.versions import Versions
+from rewardtune.search_service.document import Document
+from rewardtune.search_service.schemas.plans import Plan
+from rewardtune.search_service.schemas.requests import Budget
+from rewardtune.search_service.strategies.base import Stage
+from rewardtune.search_service.tracking.progress import Activity
 from rewardtune.trainer.results import ConstantReport, Evaluation, TrainingSummary
-from rewardtune.trainer.settings import Decoding, Recipe
 
 Status = Literal["queued", "running", "finished", "failed", "cancelled"]
 TrialStatus = Literal["queued", "running", "finished", "failed", "skipped"]
 Source = Literal["trained", "reused", "blended"]
-Stage = Literal["search", "experts", "blends", "finalists", "confirmation"]
 # Trials of these stages may be the answer. Experts, blends and fresh seeds only inform it.
 CONTENDING: tuple[Stage, ...] = ("search", "finalists")
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 
 NamedWeights = dict[str, int | float]
-
-
-class Document(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
-
-
-class Training(Document):
-    """What a search of a base trains and how it evaluates, with every `auto` resolved."""
-
-    base: str
-    base_id: str
-    dataset: str
-    dataset_id: str
-    synthetic: bool
-    recipe: Recipe
-    decoding: Decoding
-    versions: Versions = Field(default_factory=Versions.installed)
-
-
-class OwnTrainer(Document):
-    """A trainer from the setting `runners`, as it described itself at launch."""
-
-    name: str
-    target: str
-    """`module:attribute`"""
-    version: str
-    rewards: list[str]
-    scale_free: bool
-    file: str | None = None
-    """Of its module, on the coordinator's machine."""
-    source: str | None = None
-    """A digest of that file."""
-    project: str | None = None
-    """Tells apart trainers of one `target`. None in a search of format 1."""
-
-
-class Plan(Document):
-    """All that was fixed at launch. With the stored trials, it decides what the search does."""
-
-    strategy: StrategyName
-    space: dict[str, list[int | float]]
-    training: Training | None = None
-    runner: OwnTrainer | None = None
-    table_id: str | None = None
-    seed: int = 0
-    objective: dict[str, float] | None = None
-    blend: bool = False
-    cold: bool = False
-    max_trials: int | None = None
-    max_seconds: float | None = None
-    confirm: int | None = None
-
-    @property
-    def budget(self) -> Budget:
-        return Budget(**self.model_dump(include=set(Budget.model_fields)))
-
-    @property
-    def is_one_trial(self) -> bool:
-        return self.table_id is None and all(len(values) == 1 for values in self.space.values())
 
 
 class Cost(Document):
@@ -169,17 +111,6 @@ class Result(Document):
     """The budget with which it last finished. That answer stands until it finishes again."""
     leader: Best | None = None
     """The best trial so far, if it has gone on since its answer. Before any, `best` is that."""
-
-
-class Activity(Document):
-    """How far a running piece of work has come within its present stage."""
-
-    stage: str
-    step: int
-    total: int
-    reward: float | None = None
-    loss: float | None = None
-    seconds_left: float | None = None
 
 
 class RunningTrial(Document):

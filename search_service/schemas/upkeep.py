@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from rewardtune.search_service.document import Document
 from rewardtune.search_service.schemas.requests import Body
-from rewardtune.search_service.schemas.searches import Document
 
 GarbageKind = Literal["checkpoint", "unfinished", "import", "log"]
 

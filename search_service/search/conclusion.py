@@ -1,28 +1,22 @@
 """From a strategy's answer to the result that people read. Only here is the test split used."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from rewardtune.search_service.cluster.jobs import OnAWorker
 from rewardtune.search_service.errors import WorkFailedError
 from rewardtune.search_service.runners.base import Measurement, Task, objective_value
-from rewardtune.search_service.runners.registry import blend_runner, evaluator_of
-from rewardtune.search_service.runners.scst import came_out_differently
+from rewardtune.search_service.runners.scst import Training, came_out_differently
 from rewardtune.search_service.schemas.assets import Dataset
-from rewardtune.search_service.schemas.searches import (
-    Baselines,
-    BestBlend,
-    ModelScores,
-    Plan,
-    Result,
-    Training,
-)
+from rewardtune.search_service.schemas.plans import Plan, blend_runner, space_of, strategy_of
+from rewardtune.search_service.schemas.searches import Baselines, BestBlend, ModelScores, Result
+from rewardtune.search_service.search.job import OnAWorker
 from rewardtune.search_service.search.ledger import as_best
 from rewardtune.search_service.search.restoration import restore
 from rewardtune.search_service.search.run import SearchRun
+from rewardtune.search_service.search.stages import Answer
 from rewardtune.search_service.store import assets, memo
 from rewardtune.search_service.strategies.base import Observation, best_of
-from rewardtune.search_service.strategies.stages import Answer, space_of
 from rewardtune.trainer.results import ConstantReport, Evaluation, Split
 
 Measure = Callable[[], Measurement]
@@ -70,9 +64,9 @@ class Conclusion:
             answer_budget=run.plan.budget,
             verdict=answer.verdict,
             all_collapsed=best.collapsed,
-            exhaustive=run.plan.strategy == "grid" and not (run.plan.blend or has_gaps),
+            exhaustive=strategy_of(run.plan).exhaustive and not (run.plan.blend or has_gaps),
         )
-        if run.plan.table_id is None:
+        if not run.plan.subject.is_recorded:
             best.model_key = key
         if (training := run.plan.training) and result.baselines:
             best.test = self._evaluate(training, key, "test")
@@ -97,7 +91,7 @@ class Conclusion:
         with self._run.database.read() as db:
             imported = assets.get(db, Dataset, training.dataset).constant_report
         assert imported is not None
-        evaluator, text = evaluator_of(self._run.home, training), imported.text
+        evaluator, text = training.evaluator(self._run.home), imported.text
 
         def evaluate(split: Split) -> Evaluation:
             key = evaluator.constant_report_key
@@ -114,7 +108,7 @@ class Conclusion:
             return runner.task(self._space.identity(blend.weights), plan.seed)
 
         def save_and_measure(task: Task, split: Split) -> Measurement:
-            restore(self._run, self._on_a_worker, runner.experts.values())
+            restore(self._run, self._on_a_worker, runner.needed_models)
             return self._on_a_worker(partial(runner.measure_as_model, task, split), task.key)
 
         def evaluate(blend: Observation, split: Split) -> Evaluation:
@@ -123,13 +117,13 @@ class Conclusion:
 
         best = best_of(
             [
-                Observation(blend.weights, blend.score, evaluate(blend, "val").collapsed)
+                replace(blend, collapsed=evaluate(blend, "val").collapsed)
                 for blend in answer.best_blends
             ]
         )
         key = task_of(best).key
         validation, test = evaluate(best, "val"), evaluate(best, "test")
-        if self._run.lacks_checkpoint(key):
+        if self._run.trainer.lacks_checkpoint(key):
             save_and_measure(task_of(best), "val")
         return BestBlend(
             mix=runner.mix(best.weights),
@@ -144,7 +138,7 @@ class Conclusion:
     def _evaluate(
         self, training: Training, model: str, split: Split, measure: Measure | None = None
     ) -> Evaluation:
-        evaluator = evaluator_of(self._run.home, training)
+        evaluator = training.evaluator(self._run.home)
         with self._run.database.read() as db:
             measurement = memo.find_measurement(db, model, evaluator.method, split)
         if measurement is None:
@@ -174,7 +168,7 @@ def _notes(plan: Plan, result: Result, answer: Answer) -> list[str]:
         notes.append(f"{failed} of the trials failed, so better weights may have been missed.")
     if result.verdict:
         notes.append(result.verdict.text)
-    elif plan.table_id:
+    elif plan.subject.is_recorded:
         notes.append("This result rests on one recorded score per combination.")
     elif result.cost.grid_size == 1:
         notes.append(
@@ -193,10 +187,12 @@ def _notes(plan: Plan, result: Result, answer: Answer) -> list[str]:
         ):
             if score >= result.best.score:
                 notes.append(f"{name} scores as well or better on validation ({score:.4f}).")
-    if answer.cut_short and plan.strategy != "guided":
+    strategy = strategy_of(plan)
+    # One that needs a default budget is always ended by its budget.
+    if answer.cut_short and strategy.default_max_trials is None:
         notes.append(f"The budget ran out before the {plan.strategy} search was done.")
-    if plan.strategy == "guided" and not plan.blend:
-        notes.append("The winner is the best by a model fitted to all trials, not by one score.")
+    if strategy.note_on_ranking and not plan.blend:
+        notes.append(strategy.note_on_ranking)
     if plan.training and plan.training.synthetic:
         notes.append("The data are synthetic.")
     return notes

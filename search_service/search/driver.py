@@ -6,9 +6,8 @@ Ray's workers and Tune's actors belong to their driver, which keeps them warm fo
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
-from itertools import chain
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -27,6 +26,7 @@ from rewardtune.search_service.tracking.events import EventFile
 if TYPE_CHECKING:
     from rewardtune.search_service.cluster.offline_ray import Node
     from rewardtune.search_service.cluster.workers import Workers
+    from rewardtune.search_service.search.warm_tuner import WarmTuner
 
 T = TypeVar("T")
 
@@ -41,34 +41,31 @@ class Driver:
 
     def serve(self) -> None:
         """Returns when a search fails. Ending the process then ends the trials left running."""
-        try:
-            to_tune = self._searches()
-            first = next(to_tune)
-            from rewardtune.search_service.search.searcher import run_under_tune
-
-            run_under_tune(chain([first], to_tune), self._home.scratch)
-        except Exception as error:
-            logging.getLogger(__name__).exception("The search stopped.")
-            self._give_up(self._assignment.search_id, error)
-
-    def _searches(self) -> Iterator[tuple[SearchRun, "Workers"]]:
-        """Yields each search that needs trials run, and goes on when it has its answer."""
         while True:
             self._assignment = self._coordinator.recv()
-            _print_into(self._assignment.log)
-            search_id = self._assignment.search_id
-            run = SearchRun(self._home, self._database, search_id)
-            conclusion = Conclusion(run, partial(self._on_a_worker, run))
-            conclusion.set_baselines()
-            run.advance()
-            if run.answer is None:
-                yield run, self._workers(run)
-            assert run.answer is not None
-            result = conclusion.draw(run.answer)
-            with self._database.write() as db:
-                searches.save_result(db, search_id, result)
-                searches.halt(db, search_id, "finished")
+            try:
+                self._search()
+            except Exception as error:
+                logging.getLogger(__name__).exception("The search stopped.")
+                self._give_up(self._assignment.search_id, error)
+                return
             self._coordinator.send(Done())
+
+    def _search(self) -> None:
+        _print_into(self._assignment.log)
+        search_id = self._assignment.search_id
+        run = SearchRun(self._home, self._database, search_id)
+        conclusion = Conclusion(run, partial(self._on_a_worker, run))
+        conclusion.set_baselines()
+        run.advance()
+        if run.answer is None:
+            workers = self._workers(run)  # Connects to Ray, which must come before Tune.
+            self._tuner.run(run, workers)
+        assert run.answer is not None
+        result = conclusion.draw(run.answer)
+        with self._database.write() as db:
+            searches.save_result(db, search_id, result)
+            searches.halt(db, search_id, "finished")
 
     def _give_up(self, search_id: str, error: BaseException) -> None:
         # Tune wraps some of what its searcher raises.
@@ -92,6 +89,12 @@ class Driver:
         search_id, settings = self._assignment.search_id, self._assignment.settings
         uses = run.trainer.uses_gpu, run.trainer.uses_our_torch
         return Workers(node, self._home, settings, search_id, *uses)
+
+    @cached_property
+    def _tuner(self) -> "WarmTuner":
+        from rewardtune.search_service.search.warm_tuner import WarmTuner
+
+        return WarmTuner(self._home.scratch)
 
     @cached_property
     def _node(self) -> "Node":

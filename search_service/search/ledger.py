@@ -7,19 +7,11 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.runners.base import Outcome
-from rewardtune.search_service.schemas.searches import (
-    CONTENDING,
-    Best,
-    Cost,
-    Result,
-    Search,
-    Stage,
-    Trial,
-)
+from rewardtune.search_service.runners.base import TrialResult, metrics_of
+from rewardtune.search_service.schemas.searches import CONTENDING, Best, Cost, Result, Search, Trial
 from rewardtune.search_service.store import history, searches
-from rewardtune.search_service.strategies.base import Observation
-from rewardtune.search_service.strategies.stages import Request
+from rewardtune.search_service.strategies.base import Observation, Stage
+from rewardtune.search_service.strategies.space import Weights
 from rewardtune.search_service.tracking.meters import Meter
 
 
@@ -35,27 +27,27 @@ class Ledger:
         for trial in self.trials.values():
             self._count(trial)
 
-    def enter(self, key: str, request: Request, stage: Stage) -> Trial:
+    def enter(self, key: str, weights: Weights, seed: int, stage: Stage) -> Trial:
         """The search's trial of this key, which is added if it is new."""
         if key not in self.trials:
             self.trials[key] = Trial(
                 number=len(self.trials) + 1,
                 key=key,
                 stage=stage,
-                weights=request.weights,
-                seed=request.seed,
+                weights=weights,
+                seed=seed,
             )
         return self.trials[key]
 
     def contenders(self) -> list[Trial]:
         return list(filter(_contends, self.trials.values()))
 
-    def settle(self, trial: Trial, outcome: Outcome, trained: bool, paid: float = 0) -> None:
-        validation = outcome.validation
+    def settle(self, trial: Trial, result: TrialResult, trained: bool, paid: float = 0) -> None:
+        validation = result.validation
         with self._recounting(trial):
             trial.validation, trial.reported = validation.evaluation, validation.reported
             trial.seconds_paid += paid
-            trial.seconds = max(outcome.seconds + validation.seconds, trial.seconds_paid)
+            trial.seconds = max(result.seconds + validation.seconds, trial.seconds_paid)
             # The training stays in the memo, for a search with another objective.
             if cause := validation.lacks(self._objective):
                 trial.status, trial.error = "failed", cause
@@ -109,7 +101,7 @@ class Ledger:
         self._add_cost(trial, +1)
         if _contends(trial):
             rivals = (trial, self._leader or trial)
-            self._leader = max(rivals, key=lambda each: (as_observation(each).rank, -each.number))
+            self._leader = max(rivals, key=_standing)
 
 
 def charge_interrupted(db: Connection, home: Home, search_id: str) -> None:
@@ -128,8 +120,14 @@ def _contends(trial: Trial) -> bool:
     return trial.stage in CONTENDING and trial.status == "finished"
 
 
-def as_observation(trial: Trial) -> Observation:
-    return Observation(trial.weights, trial.score, trial.collapsed)
+def _standing(trial: Trial) -> tuple[object, ...]:
+    return *Observation(trial.weights, trial.score, trial.collapsed).rank, -trial.number
+
+
+def as_observation(trial: Trial, asked_as: Weights | None = None) -> Observation:
+    """A strategy that asked for 2:2 hears of 2:2, though the trial is 1:1."""
+    metrics = metrics_of(trial.score, trial.validation, trial.reported)
+    return Observation(asked_as or trial.weights, trial.score, trial.collapsed, metrics)
 
 
 def as_best(trial: Trial) -> Best:

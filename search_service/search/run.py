@@ -1,37 +1,26 @@
 """Plays a search's stages against the memo, and hands out the trials that the memo lacks."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
 from sqlalchemy import Connection
 
-from rewardtune.search_service.cluster.jobs import Job
-from rewardtune.search_service.errors import WorkerLostError, WorkFailedError
+from rewardtune.search_service.errors import ConflictError, WorkFailedError
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.runners.base import Outcome, Task
-from rewardtune.search_service.runners.registry import (
-    blend_runner,
-    refuse_changed_code,
-    training_runner,
-)
+from rewardtune.search_service.runners.base import Runner, Task, TrialResult
+from rewardtune.search_service.schemas.plans import blend_runner, space_of, training_runner
 from rewardtune.search_service.schemas.searches import ACTIVE, Candidate, SearchRound, Trial
+from rewardtune.search_service.search.job import Job
 from rewardtune.search_service.search.ledger import Ledger, as_observation, charge_interrupted
+from rewardtune.search_service.search.stages import Answer, Replies, run_stages
 from rewardtune.search_service.store import history, memo, searches
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.strategies.base import Decision, Observation
-from rewardtune.search_service.strategies.stages import (
-    EXPLORING,
-    Answer,
-    Batch,
-    Replies,
-    run_stages,
-    space_of,
-)
+from rewardtune.search_service.strategies.base import EXPLORING, Decision, Round
 from rewardtune.search_service.tracking.events import log_event
-from rewardtune.search_service.tracking.meters import Meter, Metered
+from rewardtune.search_service.tracking.meters import Meter
 from rewardtune.trainer.errors import InputError
 
 FAILURES_BEFORE_GIVING_UP = 4
@@ -44,8 +33,8 @@ class SearchRun:
         with database.write() as db:
             charge_interrupted(db, home, search_id)
             search = searches.get(db, search_id)
-            if search.plan.training:
-                search.plan.training.versions.require_installed()
+            if search.outdated:
+                raise ConflictError(search.outdated)
             self.ledger = Ledger(db, search)
             earlier = searches.earlier_observations(db, search_id)
             history.clear_rounds(db, search_id)
@@ -63,7 +52,6 @@ class SearchRun:
         self._jobs_out = 0
         self._interrupted: deque[Job] = deque()
         """Jobs that count as out, and keep their claims, but need another worker."""
-        self._losses: Counter[str] = Counter()
 
     def advance(self) -> None:
         """Go on through every round that needs no more work."""
@@ -92,47 +80,36 @@ class SearchRun:
                 tasks = self._take_tasks(db, self._job_size(slots))
             if tasks:
                 self._jobs_out += 1
-                job = Job(self._runner, tasks)
+                job = self.job(self._runner, tasks)
                 self._log("trial started", job)
                 return job
             if self._wanted:
                 return None
 
-    def lacks_checkpoint(self, key: str) -> bool:
-        return self.plan.training is not None and not self.home.checkpoint(key).exists()
-
-    def metered(self, job: Job) -> Metered[list[Outcome]]:
-        """The job as a worker should be given it."""
-        return Metered(self._meter(job), job)
+    def job(self, runner: Runner, tasks: Sequence[Task]) -> Job:
+        return Job(runner, tasks, Meter.of(self.home, self.ledger.search_id, tasks[0].key))
 
     def charge(self, job: Job) -> None:
         """Pay for the job's last attempt, whatever became of it."""
-        if reading := self._meter(job).take():
+        if reading := job.meter.take():
             trials = [self.ledger.trials[task.key] for task in job.tasks]
             for trial in trials:
                 self.ledger.charge(trial, reading.seconds / len(trials))
             with self.database.write() as db:
                 self.ledger.save(db, trials)
 
-    def finish(self, job: Job, outcomes: Sequence[Outcome]) -> None:
-        trials, reading = self._take_back(job), self._meter(job).take()
+    def finish(self, job: Job, results: Sequence[TrialResult]) -> None:
+        trials, reading = self._take_back(job), job.meter.take()
         with self.database.write() as db:
-            for trial, outcome in zip(trials, outcomes, strict=True):
-                memo.finish(db, job.runner, trial.key, outcome)
+            for trial, result in zip(trials, results, strict=True):
+                memo.finish(db, job.runner, trial.key, result)
                 trained = trial.key in self._trains
-                # An outcome's time may include earlier attempts, which have been paid for.
-                seconds = trained * outcome.seconds + outcome.validation.seconds
+                # A result's time may include earlier attempts, which have been paid for.
+                seconds = trained * result.seconds + result.validation.seconds
                 paid = min(seconds, reading.seconds) if reading else seconds
-                self.ledger.settle(trial, outcome, trained, paid)
+                self.ledger.settle(trial, result, trained, paid)
             self.ledger.save(db, trials)
         self._log("trial finished", job)
-
-    def lose(self, job: Job, loss: WorkerLostError, retries: int) -> None:
-        self._losses[job.key] += 1
-        if (attempts := self._losses[job.key]) > retries:
-            self.fail(job, str(loss.after(attempts)))
-        else:
-            self.hand_out_again(job, str(loss))
 
     def hand_out_again(self, job: Job, cause: str) -> None:
         self.charge(job)
@@ -151,10 +128,7 @@ class SearchRun:
         self._log("trial failed", job, cause)
         # If changed code was the cause, it would fail every other trial too.
         with suppress(InputError):
-            refuse_changed_code(self.home, self.plan)
-
-    def _meter(self, job: Job) -> Meter:
-        return Meter.of(self.home, self.ledger.search_id, job.key)
+            self.plan.subject.refuse_changed_code(self.home)
 
     def _log(self, event: str, job: Job, cause: str | None = None) -> None:
         for trial in (self.ledger.trials[task.key] for task in job.tasks):
@@ -165,22 +139,20 @@ class SearchRun:
         self._jobs_out -= 1
         return [self.ledger.trials[task.key] for task in job.tasks]
 
-    def _open(self, batch: Batch) -> None:
-        space = space_of(self.plan)
-        self._runner = (
-            blend_runner(self.home, self.plan) if batch.stage == "blends" else self.trainer
-        )
+    def _open(self, asked: Round) -> None:
+        space, stage = space_of(self.plan), asked.stage
+        self._runner = blend_runner(self.home, self.plan) if stage == "blends" else self.trainer
         self._asked, candidates = [], []
-        for request in batch.requests:
-            task = self._runner.task(space.identity(request.weights), request.seed)
-            trial = self.ledger.enter(task.key, request, batch.stage)
+        for weights, seed in asked.trials(self.plan.seed):
+            task = self._runner.task(space.identity(weights), seed)
+            trial = self.ledger.enter(task.key, weights, seed, stage)
             self._asked.append(trial)
-            candidates.append(Candidate(weights=request.weights, trial=trial.number))
+            candidates.append(Candidate(weights=weights, trial=trial.number))
             if trial.status in (*ACTIVE, "skipped"):
                 trial.status, self._wanted[task.key] = "queued", task
         number = self._round.number + 1 if self._round else 1
         self._round = SearchRound(
-            number=number, stage=batch.stage, purpose=batch.purpose, candidates=candidates
+            number=number, stage=stage, purpose=asked.purpose, candidates=candidates
         )
         changed = [self.ledger.trials[key] for key in self._wanted]
         with self.database.write() as db:
@@ -191,8 +163,8 @@ class SearchRun:
     def _reuse(self, db: Connection) -> list[Trial]:
         """Settle the wanted trials that the memo has by now."""
         found = memo.look_up(db, self._runner, list(self._wanted))
-        for key, outcome in found.items():
-            self.ledger.settle(self.ledger.trials[key], outcome, trained=False)
+        for key, result in found.items():
+            self.ledger.settle(self.ledger.trials[key], result, trained=False)
             del self._wanted[key]
         return [self.ledger.trials[key] for key in found]
 
@@ -217,7 +189,7 @@ class SearchRun:
                     self.home.progress(key).unlink(missing_ok=True)
                 elif not memo.is_finished(db, key):
                     continue  # Another search is training it.
-                elif self.lacks_checkpoint(key):
+                elif self.trainer.lacks_checkpoint(key):
                     self._trains.add(key)
                 # A finished trial comes here only if it lacks this search's kind of evaluation.
                 trial.status = "running"
@@ -244,9 +216,7 @@ class SearchRun:
     def _replies(self) -> Replies:
         assert self._round is not None
         return [
-            None
-            if trial.status == "skipped"
-            else Observation(candidate.weights, trial.score, trial.collapsed)
+            None if trial.status == "skipped" else as_observation(trial, candidate.weights)
             for candidate, trial in zip(self._round.candidates, self._asked, strict=True)
         ]
 

@@ -8,14 +8,9 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, sel
 
 from rewardtune.search_service.errors import NotFoundError
 from rewardtune.search_service.schemas.analysis import Tally
-from rewardtune.search_service.schemas.searches import (
-    SearchRound,
-    Source,
-    Stage,
-    Trial,
-    TrialStatus,
-)
+from rewardtune.search_service.schemas.searches import SearchRound, Source, Trial, TrialStatus
 from rewardtune.search_service.store.tables import rounds, search_trials
+from rewardtune.search_service.strategies.base import Stage
 from rewardtune.trainer.errors import InputError
 
 # What SQLite's JSON paths can spell.

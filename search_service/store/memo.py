@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, Row, Select, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from rewardtune.search_service.runners.base import Measurement, Outcome, Runner, Task
+from rewardtune.search_service.runners.base import Measurement, Runner, Task, TrialResult
 from rewardtune.search_service.store.tables import evaluations, trials
 from rewardtune.search_service.strategies.space import Weights
 from rewardtune.trainer.results import Evaluation, Split, TrainingSummary
@@ -37,11 +37,11 @@ def release(db: Connection, owner: str, keys: Sequence[str] | None = None) -> No
     db.execute(released if keys is None else released.where(trials.c.key.in_(keys)))
 
 
-def finish(db: Connection, runner: Runner, key: str, outcome: Outcome) -> None:
-    summary = outcome.summary and asdict(outcome.summary)
-    ended = {"finished": True, "owner": None, "seconds": outcome.seconds, "summary": summary}
+def finish(db: Connection, runner: Runner, key: str, result: TrialResult) -> None:
+    summary = result.summary and asdict(result.summary)
+    ended = {"finished": True, "owner": None, "seconds": result.seconds, "summary": summary}
     db.execute(_FINISH, {"trial": key} | ended)
-    save_measurement(db, key, runner.method, "val", outcome.validation)
+    save_measurement(db, key, runner.method, "val", result.validation)
 
 
 def is_finished(db: Connection, key: str) -> bool:
@@ -53,20 +53,21 @@ def finished_by_key(db: Connection) -> dict[str, bool]:
     return {row.key: row.finished for row in db.execute(select(trials.c.key, trials.c.finished))}
 
 
-def look_up(db: Connection, runner: Runner, keys: Sequence[str]) -> dict[str, Outcome]:
-    """The outcomes, without their summaries, of those trials that are finished and evaluated."""
+def look_up(db: Connection, runner: Runner, keys: Sequence[str]) -> dict[str, TrialResult]:
+    """The results, without their summaries, of those trials that are finished and evaluated."""
     rows = db.execute(_evaluated(runner).where(trials.c.key.in_(keys)))
-    return {row.key: Outcome(row.training_seconds, _measurement(row)) for row in rows}
+    return {row.key: TrialResult(row.training_seconds, _measurement(row)) for row in rows}
 
 
 def earlier_results(db: Connection, runner: Runner, seed: int) -> list[tuple[Weights, Measurement]]:
-    matching = (trials.c.runner == runner.id) & (trials.c.seed == seed)
+    matching = (trials.c.runner == runner.id) & (trials.c.seed == runner.seed_of(seed))
     query = _evaluated(runner).add_columns(trials.c.weights).where(matching).order_by(trials.c.key)
     return [(row.weights, _measurement(row)) for row in db.execute(query)]
 
 
 def finished_tasks(db: Connection, runner: Runner, seed: int) -> list[tuple[Task, bool]]:
     """The runner's finished trials, and whether each has its kind of evaluation."""
+    seed = runner.seed_of(seed)
     evaluated = select(evaluations).filter_by(model=trials.c.key, method=runner.method, split="val")
     matching = select(trials.c.key, trials.c.weights, evaluated.exists())
     rows = db.execute(matching.filter_by(runner=runner.id, seed=seed, finished=True))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.runners.own import OwnTrainer
 from rewardtune.search_service.store.tables import searches
 
 

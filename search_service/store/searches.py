@@ -7,10 +7,11 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Float, Row, bindparam, case, func, insert, select, update
+from sqlalchemy import Connection, Float, Row, and_, bindparam, case, func, insert, select, update
 
 from rewardtune.search_service.errors import NotFoundError
-from rewardtune.search_service.schemas.searches import ACTIVE, Plan, Result, Search, Status
+from rewardtune.search_service.schemas.plans import Plan
+from rewardtune.search_service.schemas.searches import ACTIVE, Result, Search, Status
 from rewardtune.search_service.store import memo
 from rewardtune.search_service.store.tables import search_trials, searches
 from rewardtune.search_service.strategies.base import Observation
@@ -75,15 +76,15 @@ def active(db: Connection) -> list[Search]:
     return [_search(row) for row in db.execute(query)]
 
 
-def grids_like(db: Connection, search_id: str) -> list[Search]:
-    """The grid searches that give the combinations of this one's space the same scores."""
-    landscape = select(searches.c.landscape).filter_by(id=search_id).correlate(None)
+def grids_like(db: Connection, plan: Plan) -> list[Search]:
+    """The grid searches that give the combinations of this plan's space the same scores."""
     query = select(*_SHOWN).where(
-        searches.c.landscape == landscape.scalar_subquery(),
+        searches.c.landscape == _landscape(plan),
         searches.c.plan["strategy"].as_string() == "grid",
         ~searches.c.plan["blend"].as_boolean(),
     )
-    return [_search(row) for row in db.execute(query.order_by(searches.c.created_at))]
+    grids = map(_search, db.execute(query.order_by(searches.c.created_at)))
+    return [grid for grid in grids if not grid.plan.scores_otherwise(plan)]
 
 
 def models_to_keep(db: Connection) -> set[str]:
@@ -93,7 +94,8 @@ def models_to_keep(db: Connection) -> set[str]:
     kept = (
         search_trials.c.number.in_(answers)
         | searches.c.status.in_(ACTIVE)
-        | searches.c.plan["runner"].as_string().is_not(None)
+        # Only a base's trials can be trained again, and a table's have no files.
+        | and_(*(searches.c.plan[name].as_string().is_(None) for name in ("training", "table_id")))
     )
     return set(db.scalars(select(search_trials.c.key).join(searches).where(kept)))
 
@@ -152,20 +154,8 @@ def _next_revision(db: Connection) -> int:
 
 
 def _landscape(plan: Plan) -> str:
-    """Equal for plans in which the same combinations get the same scores."""
-    training = {"base_id", "recipe", "decoding"}
-    scoring = {"space", "table_id", "runner", "seed", "objective"}
-    # An edit that keeps the trainer's version keeps its scores.
-    unscored = {"file", "source"}
-    if plan.runner and plan.runner.project is None:
-        unscored.add("project")  # As format 1 stored it.
-    of_training = plan.training and plan.training.model_dump(mode="json", include=training)
-    of_plan = plan.model_dump(mode="json", include=scoring, exclude={"runner": unscored})
-    settings = fingerprint([of_plan, of_training])
-    if plan.training is None:
-        return settings
-    versions = plan.training.versions
-    return fingerprint([settings, versions.training, versions.evaluation, versions.labeller])
+    """Equal for plans that choose among the same trials, if they have the same subject."""
+    return fingerprint([plan.space, plan.seed])
 
 
 def _search(row: Row[Any]) -> Search:
@@ -175,8 +165,7 @@ def _search(row: Row[Any]) -> Search:
     # One that an earlier release left running was never counted.
     if search.status == "running" and counted_until:
         search.seconds_elapsed += max(0, time.time() - counted_until)
-    if training := search.plan.training:
-        search.outdated = training.versions.why_outdated()
+    search.outdated = search.plan.subject.why_outdated()
     return search
 
 

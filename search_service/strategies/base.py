@@ -2,11 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
 
 from rewardtune.search_service.strategies.space import Space, Weights
+
+Stage = Literal["search", "experts", "blends", "finalists", "confirmation"]
+# The stages in which the strategy chooses. The budgets apply to these.
+EXPLORING: tuple[Stage, ...] = ("search", "blends")
 
 
 @dataclass(frozen=True)
@@ -15,6 +19,8 @@ class Observation:
     score: float | None
     """The objective on validation; None if the trial failed."""
     collapsed: bool = False
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    """All that was measured on validation. Empty in the `earlier` trials of a format 1 search."""
 
     @property
     def rank(self) -> tuple[bool, bool, float]:
@@ -29,6 +35,13 @@ class Round:
 
     purpose: str
     candidates: Sequence[Weights]
+    stage: Stage = "search"
+    fresh_seeds: Sequence[int] = ()
+    """In place of the search's seed. This and `stage` are set by the stages around a strategy."""
+
+    def trials(self, seed: int) -> list[tuple[Weights, int]]:
+        seeds = self.fresh_seeds or [seed]
+        return [(weights, each) for each in seeds for weights in self.candidates]
 
 
 @dataclass(frozen=True)
@@ -61,8 +74,16 @@ class Strategy(ABC):
     earlier: Sequence[Observation] = ()
     """Matching trials from before the launch. They may lie outside the space."""
 
+    summary: ClassVar[str]
+    """For whoever chooses among strategies."""
     default_max_trials: ClassVar[int | None] = None
     learns_from_earlier: ClassVar[bool] = False
+    exhaustive: ClassVar[bool] = False
+    """It tries every combination, so its rounds decide nothing."""
+    varies_one_weight: ClassVar[bool] = False
+    """Each of a round's candidates differs from the first in one weight."""
+    note_on_ranking: ClassVar[str | None] = None
+    """For the result, if the winner need not have the highest score."""
 
     @abstractmethod
     def rounds(self) -> Rounds: ...

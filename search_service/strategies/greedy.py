@@ -7,6 +7,9 @@ from rewardtune.search_service.strategies.space import Weights
 class Greedy(Strategy):
     """Probe each free weight one step up, try all values of the best, fix it, and repeat."""
 
+    summary = "The paper's search: finds the most influential weight, fixes it, repeats."
+    varies_one_weight = True
+
     def rounds(self) -> Rounds:
         current = self.space.start
         free = [name for name, values in self.space.values.items() if len(values) > 1]

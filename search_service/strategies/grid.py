@@ -9,6 +9,9 @@ ROUND_SIZE = 1024
 
 
 class Grid(Strategy):
+    summary = "Every combination. The yardstick, for small spaces."
+    exhaustive = True
+
     def rounds(self) -> Rounds:
         remaining = iter(self.space)
         while candidates := list(itertools.islice(remaining, ROUND_SIZE)):

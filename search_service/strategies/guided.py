@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence, Set
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -33,8 +33,10 @@ def _is_sound(observation: Observation) -> bool:
 class Guided(Strategy):
     """Spread a few trials over the space, then try where a Gaussian process hopes for the most."""
 
-    default_max_trials: ClassVar[int | None] = 20
-    learns_from_earlier: ClassVar[bool] = True
+    summary = "Fits a model to all scores, the memo's too, and needs fewer trainings."
+    default_max_trials = 20
+    learns_from_earlier = True
+    note_on_ranking = "The winner is the best by a model fitted to all trials, not by one score."
 
     def rounds(self) -> Rounds:
         if self.space.distinct_size == 1:

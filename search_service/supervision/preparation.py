@@ -18,8 +18,8 @@ from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.store import assets, memo
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.tracking.attempts import Record
 from rewardtune.search_service.tracking.progress import ProgressWriter
+from rewardtune.search_service.tracking.records import Record
 from rewardtune.trainer.data.studies import INDEX_FILE
 from rewardtune.trainer.importing.provenance import PROVENANCE_FILES, write_left_out
 from rewardtune.trainer.importing.report import ImportReport, ImportSummary

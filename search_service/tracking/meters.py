@@ -4,14 +4,14 @@ import os
 import struct
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from rewardtune.search_service.home import Home
 
-T = TypeVar("T")
 SECONDS_BETWEEN_TICKS = 0.25
 _SECONDS = struct.Struct("<d")
 
@@ -51,19 +51,12 @@ class Meter:
         self.file.unlink(missing_ok=True)
         return Reading(_SECONDS.unpack(content)[0], last_tick) if content else None
 
-
-@dataclass(frozen=True)
-class Metered(Generic[T]):
-    """Work whose meter runs from the moment it has a worker."""
-
-    meter: Meter
-    work: Callable[[], T]
-
-    def __call__(self) -> T:
+    @contextmanager
+    def running(self) -> Iterator[None]:
         began, ended = time.perf_counter(), threading.Event()
-        self.meter.file.parent.mkdir(exist_ok=True)
-        self.meter.file.touch()
-        with self.meter.file.open("r+b") as file:
+        self.file.parent.mkdir(exist_ok=True)
+        self.file.touch()
+        with self.file.open("r+b") as file:
             # Work that is tried again before its meter was read adds to it.
             if earlier := file.read():
                 began -= _SECONDS.unpack(earlier)[0]
@@ -78,7 +71,7 @@ class Metered(Generic[T]):
 
             (ticker := threading.Thread(target=keep_ticking, daemon=True)).start()
             try:
-                return self.work()
+                yield
             finally:
                 ended.set()
                 ticker.join()

@@ -5,11 +5,22 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from rewardtune.search_service.schemas.searches import Activity
+from rewardtune.search_service.document import Document
 from rewardtune.trainer.results import Progress
 from rewardtune.trainer.storage.files import write_json
 
 SECONDS_BETWEEN_WRITES = 0.5
+
+
+class Activity(Document):
+    """How far a running piece of work has come within its present stage."""
+
+    stage: str
+    step: int
+    total: int
+    reward: float | None = None
+    loss: float | None = None
+    seconds_left: float | None = None
 
 
 class ProgressWriter:

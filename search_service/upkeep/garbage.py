@@ -15,7 +15,7 @@ from rewardtune.search_service.schemas.searches import ACTIVE
 from rewardtune.search_service.schemas.upkeep import Garbage, GarbageKind, Removable
 from rewardtune.search_service.store import assets, history, memo, searches
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.tracking.attempts import Record
+from rewardtune.search_service.tracking.records import Record
 
 # The service's own logs never end, and a short one is worth more than its room.
 LONG_LOG_BYTES = 10**6
@@ -76,7 +76,7 @@ def _logs(home: Home, db: Connection, preparing: bool) -> Iterator[Removable]:
     growing = ["dataset-", "base-"] if preparing else []
     for search in searches.active(db):
         growing.append(f"search-{search.id}")
-        if search.plan.runner:
+        if not search.plan.subject.is_recorded:
             growing += (f"trial-{trial.key}" for trial in history.each_trial(db, search.id))
     for log in sorted(home.events.parent.glob("*.log*")):
         if not log.name.startswith(tuple(growing)):

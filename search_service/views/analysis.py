@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row
 from rewardtune.search_service.schemas.analysis import Analysis, CurveStep, Effect, ValueMean
 from rewardtune.search_service.schemas.searches import CONTENDING, Search
 from rewardtune.search_service.store import history
-from rewardtune.search_service.strategies.stages import EXPLORING
+from rewardtune.search_service.strategies.base import EXPLORING
 
 
 def analyse(db: Connection, search: Search) -> Analysis:

@@ -12,9 +12,10 @@ from rewardtune.search_service.schemas.analysis import (
     GridState,
     Tally,
 )
-from rewardtune.search_service.schemas.searches import ACTIVE, Plan, Search, Stage
+from rewardtune.search_service.schemas.plans import space_of
+from rewardtune.search_service.schemas.searches import ACTIVE, Search
 from rewardtune.search_service.store import history, searches
-from rewardtune.search_service.strategies.stages import space_of
+from rewardtune.search_service.strategies.base import Stage
 from rewardtune.search_service.views.analysis import best_so_far
 
 _FINDING = [stage for stage in get_args(Stage) if stage != "confirmation"]
@@ -33,6 +34,7 @@ def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
     confirmation = history.tally(db, search.id, ["confirmation"])
     grid = _grid_cost(db, search)
     is_grid = plan.strategy == "grid" and not plan.is_one_trial and not plan.blend
+    differs = plan.scores_otherwise(first.plan)
     return ComparedSearch(
         id=search.id,
         name=search.name,
@@ -58,7 +60,7 @@ def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
         verdict=search.verdict,
         grid=grid,
         gap_to_grid=grid.score - best.score if best and grid.score is not None else None,
-        not_comparable=_difference(search.plan, first.plan),
+        not_comparable=differs and f"Its {differs} differs from the first search's.",
         curve=best_so_far(history.scores_of(db, search.id)),
     )
 
@@ -84,7 +86,7 @@ def _grid_cost(db: Connection, search: Search) -> GridCost:
 
 def _furthest_grid(db: Connection, search: Search, trials: int) -> tuple[Search, Tally] | None:
     found = []
-    for grid in searches.grids_like(db, search.id):
+    for grid in searches.grids_like(db, search.plan):
         tally = history.tally(db, grid.id, ["search"])
         if tally.scored == trials:
             return grid, tally
@@ -100,22 +102,3 @@ def _grid_state(grid: Search, tally: Tally, trials: int) -> GridState:
 
 def _tried(tally: Tally) -> int:
     return tally.scored + tally.failed
-
-
-def _difference(plan: Plan, first: Plan) -> str | None:
-    def what_sets_scores(of: Plan) -> dict[str, object]:
-        training = of.training
-        return {
-            "base or table": training.base_id if training else of.table_id,
-            "runner": of.runner and (of.runner.project, of.runner.target, of.runner.version),
-            "recipe": training and training.recipe,
-            "decoding": training and training.decoding,
-            "objective": of.objective,
-        }
-
-    ours, theirs = what_sets_scores(plan), what_sets_scores(first)
-    different = [name for name in ours if ours[name] != theirs[name]]
-    if plan.training and first.training:
-        versions = plan.training.versions.differences(first.training.versions)
-        different += [f"{name} version" for name in versions]
-    return f"Its {different[0]} differs from the first search's." if different else None

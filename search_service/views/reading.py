@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from rewardtune.search_service.errors import NotFoundError
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.runners.registry import evaluator_of
 from rewardtune.search_service.schemas.assets import Asset, Dataset
 from rewardtune.search_service.schemas.searches import RunningTrial, Search, TrialDetail
 from rewardtune.search_service.store import assets, history, memo, searches
@@ -54,7 +53,7 @@ class Reader:
         trial = history.get_trial(self.db, search.id, number)
         if search.plan.training is None:
             return []
-        return evaluator_of(self.home, search.plan.training).reports(trial.key, "val")
+        return search.plan.training.evaluator(self.home).reports(trial.key, "val")
 
     def asset(self, model: type[AssetT], name: str) -> AssetT:
         return self._with_activity(assets.get(self.db, model, name))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.driver import make_plan, play
-from rewardtune.search_service.strategies.stages import strategy_of
+from rewardtune.search_service.schemas.plans import strategy_of
 from tests.support.tables import GREEDY_ORDER, METRICS, peaked_table, spelled
 
 

@@ -59,5 +59,5 @@ def test_an_lstm_refuses_decoder_blocks(db):
     ],
 )
 def test_one_setting_switches_the_penalty_in_training_and_in_decoding(db, recipe, expected):
-    training = plan_search(db, SearchRequest(base="b", recipe=recipe), Settings()).plan.training
+    training = plan_search(db, SearchRequest(base="b", recipe=recipe), Settings()).subject
     assert (training.recipe.baseline, training.decoding.repetition_penalty) == expected

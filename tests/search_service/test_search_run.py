@@ -7,14 +7,16 @@ import pytest
 from rewardtune.search_service.errors import WorkFailedError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.plans import earlier_observations, plan_search
-from rewardtune.search_service.runners.base import Measurement, Outcome
+from rewardtune.search_service.runners.base import Measurement, TrialResult
 from rewardtune.search_service.schemas.requests import SearchRequest
 from rewardtune.search_service.schemas.searches import Cost, Result
 from rewardtune.search_service.search.conclusion import Conclusion
 from rewardtune.search_service.search.run import SearchRun
 from rewardtune.search_service.settings import Settings
-from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.store import history, searches, tables
 from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.strategies.base import Observation, Round
+from rewardtune.search_service.strategies.grid import Grid
 from rewardtune.search_service.strategies.registry import STRATEGIES
 from rewardtune.trainer.errors import TrainingError
 from tests.support.tables import peaked_table, spelled
@@ -30,12 +32,16 @@ class Bench:
 
     def launch(self, strategy, **fields):
         request = SearchRequest(table=peaked_table(), strategy=strategy, **fields)
+        with self.database.read() as db:
+            plan = plan_search(db, request, Settings())
+        return self.start(plan)
+
+    def start(self, plan):
         with self.database.write() as db:
-            planned = plan_search(db, request, Settings())
-            planned.table.save(self.home)
-            earlier = earlier_observations(db, self.home, planned.plan)
+            plan.subject.save(self.home)
+            earlier = earlier_observations(db, self.home, plan)
             empty = Result(cost=Cost(grid_size=27), fewest_trials=1, most_trials=27)
-            search_id = searches.create(db, None, planned.plan, empty, earlier)
+            search_id = searches.create(db, None, plan, empty, earlier)
         return SearchRun(self.home, self.database, search_id)
 
     def halt(self, run):
@@ -67,7 +73,8 @@ def complete(run, workers=1, seed=0, fails=lambda task: False, seconds=None):
         if fails(job.tasks[0]):
             run.fail(job, "The loss is nan.")
         else:
-            run.finish(job, [Outcome(seconds or o.seconds, o.validation) for o in job()])
+            results = job.runner.run(job.tasks)  # Without its meter, so that any time will do.
+            run.finish(job, [TrialResult(seconds or r.seconds, r.validation) for r in results])
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -185,3 +192,28 @@ def test_quick_trials_share_a_job_only_while_every_worker_can_have_one(bench):
     run = bench.launch("grid")
     sizes = [len(job.tasks) for job in iter(lambda: run.next_job(slots=2), None)]
     assert sizes == [6, 5, 4, 3, 2, *[1] * 7]
+
+
+def test_earlier_trials_come_with_their_metrics_and_those_of_format_1_without(bench):
+    best = complete(bench.launch("grid", max_trials=1)).best
+    search_id = bench.launch("guided").ledger.search_id
+    with bench.database.write() as db:
+        (now,) = searches.earlier_observations(db, search_id)
+        stored = {"weights": best.weights, "score": best.score, "collapsed": False}
+        db.execute(tables.searches.update().values(earlier=[stored]))
+        (then,) = searches.earlier_observations(db, search_id)
+    assert now == Observation(**stored, metrics={"score": best.score})
+    assert then == Observation(**stored)
+
+
+def test_a_strategy_hears_every_metric_of_its_trials(bench, monkeypatch):
+    heard, reported = [], {"score": 1.5, "findings_f1": 0.25}
+
+    def rounds(strategy):
+        heard.extend((yield Round("One", [strategy.space.start])))
+
+    monkeypatch.setattr(Grid, "rounds", rounds)
+    run = bench.launch("grid")
+    run.finish(run.next_job(SLOTS), [TrialResult(1, Measurement(1.5, None, 0, reported))])
+    run.advance()
+    assert [observation.metrics for observation in heard] == [reported]

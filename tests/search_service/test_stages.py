@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from benchmarks.driver import make_plan, play
+from rewardtune.search_service.search.verdict import judge
 from rewardtune.search_service.strategies.base import Observation
-from rewardtune.search_service.strategies.verdict import judge
 
 SPACE = {"bleu4": [1, 2, 3], "cider": [1, 2, 3], "meteor": [1, 2, 3]}
 ONES, WINNER = {"bleu4": 1, "cider": 1}, {"bleu4": 1, "cider": 2}

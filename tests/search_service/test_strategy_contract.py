@@ -5,9 +5,9 @@ import random
 import pytest
 
 from benchmarks.driver import make_plan, play
-from rewardtune.search_service.schemas.searches import OwnTrainer
+from rewardtune.search_service.runners.own import OwnTrainer
+from rewardtune.search_service.schemas.plans import space_of, strategy_of
 from rewardtune.search_service.strategies.registry import STRATEGIES
-from rewardtune.search_service.strategies.stages import space_of, strategy_of
 
 pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
 
@@ -33,7 +33,7 @@ def bumpy(weights, seed):
 def test_stays_in_its_space_and_bounds_and_answers_with_a_trial(strategy, space, runner):
     plan = make_plan(strategy, space, scale_free=runner == "base")
     if runner == "own":
-        plan.table_id, plan.runner = None, OWN_TRAINER
+        plan.subject = OWN_TRAINER
     played = play(plan, bumpy)
     assert runner == "table" or all(any(weights.values()) for weights in played.weights)
     fewest, most = strategy_of(plan).bounds()

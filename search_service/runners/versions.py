@@ -28,18 +28,14 @@ class Versions:
             TRAINING_VERSION, EVALUATION_VERSION, rules_id(), BLEND_VERSION if blend else None
         )
 
-    def differences(self, other: "Versions") -> list[str]:
-        """The names of those that both have, and that differ."""
-        return [
-            name
-            for name, ours in vars(self).items()
-            if ours is not None and getattr(other, name) not in (None, ours)
-        ]
+    @property
+    def pinned(self) -> dict[str, int | str]:
+        return {name: version for name, version in vars(self).items() if version is not None}
 
     def why_outdated(self) -> str | None:
         """Why the installed code cannot add to a search that began with these versions."""
         now = self.installed(blend=True)
-        changed = self.differences(now)
+        changed = [name for name, version in self.pinned.items() if version != now.pinned[name]]
         if not changed:
             return None
         changes = " and ".join(

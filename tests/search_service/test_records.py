@@ -1,13 +1,13 @@
 import pytest
 
-from rewardtune.search_service.tracking import attempts
-from rewardtune.search_service.tracking.attempts import Record
+from rewardtune.search_service.tracking import records
+from rewardtune.search_service.tracking.records import Record
 from rewardtune.trainer.results import Progress
 
 
 def test_a_record_counts_the_time_of_attempts_that_died(tmp_path, monkeypatch):
     now = [500.0]
-    monkeypatch.setattr(attempts.time, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(records.time, "perf_counter", lambda: now[0])
 
     def dies(on_progress):
         now[0] += 30

@@ -25,10 +25,12 @@ from rewardtune.search_service.processes.environment import without_native_jit
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 LOOKS_BEFORE_A_HANG = 10
+# What the work returned, pickled, or why it did not. Raised, a cause would not get through Tune.
+Reply = bytes | WorkFailedError
 
 
 @dataclass(frozen=True)
-class Call:
+class Attempt:
     work: bytes
     """Pickled, as the result is, so that whoever passes them on need not import their modules."""
     heartbeat: Path
@@ -36,7 +38,7 @@ class Call:
     hang_seconds: float
     slots: Slots
 
-    def make(self) -> bytes:
+    def make(self) -> Reply:
         """Task workers stay warm, and hold a CPU or GPU only while at work."""
         environment = {"OMP_NUM_THREADS": str(self.slots.cpus_each)}
         if not self.slots.gpus_each:
@@ -52,14 +54,11 @@ class Call:
         )
         before = self._last_beat()
         try:
-            reply = self._await(task.remote(self.work), before)
+            return self._await(task.remote(self.work), before)
         except ray.exceptions.RayError as error:
-            raise _loss(error) from None
-        if isinstance(reply, WorkFailedError):
-            raise reply
-        return reply
+            return _loss(error)
 
-    def _await(self, pending: Any, before: int | None) -> bytes | WorkFailedError:
+    def _await(self, pending: Any, before: int | None) -> Reply:
         """By this machine's clock alone. Waiting for a free worker is not hanging."""
         last, since = before, time.monotonic()
         while not ray.wait([pending], timeout=self.hang_seconds / LOOKS_BEFORE_A_HANG)[0]:
@@ -71,7 +70,7 @@ class Call:
                 return WorkerLostError(
                     f"It made no progress for {self.hang_seconds:g} s (REWARDTUNE_HANG_SECONDS)."
                 )
-        reply: bytes | WorkFailedError = ray.get(pending)
+        reply: Reply = ray.get(pending)
         return reply
 
     def _last_beat(self) -> int | None:
@@ -96,7 +95,7 @@ def _loss(error: Exception) -> WorkerLostError:
 
 # max_calls=0: Ray would otherwise end a GPU's worker after every task.
 @ray.remote(max_calls=0, max_retries=0)
-def _with_a_gpu(work: bytes) -> bytes | WorkFailedError:
+def _with_a_gpu(work: bytes) -> Reply:
     """Holds the trial's cores and GPU, while a worker that sees only this GPU does the work.
 
     CUDA keeps the GPU that a process first saw, but Ray gives a warm worker any. With the GPU in
@@ -111,7 +110,7 @@ def _with_a_gpu(work: bytes) -> bytes | WorkFailedError:
     )
     try:
         # Not `ray.get`, which would give up the cores while it waits.
-        reply: bytes | WorkFailedError | _Spoilt = task.remote(work).future().result()
+        reply: Reply | _Spoilt = task.remote(work).future().result()
     except ray.exceptions.RayError as error:
         return _loss(error)
     if isinstance(reply, _Spoilt):
@@ -122,7 +121,7 @@ def _with_a_gpu(work: bytes) -> bytes | WorkFailedError:
 
 
 @ray.remote(max_retries=0)
-def _on_the_worker(work: bytes) -> bytes | WorkFailedError | _Spoilt:
+def _on_the_worker(work: bytes) -> Reply | _Spoilt:
     os.environ.update(without_native_jit())  # A cluster of others' making lacks our defaults.
     try:
         return pickle.dumps(pickle.loads(work)())

@@ -3,31 +3,28 @@
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
+from rewardtune.search_service.schemas.plans import (
+    FINALISTS,
+    Plan,
+    expert_weights,
+    space_of,
+    strategy_of,
+)
 from rewardtune.search_service.schemas.requests import MAX_SEED
-from rewardtune.search_service.schemas.searches import Plan, Stage, Verdict
-from rewardtune.search_service.strategies.base import Decision, Observation, Strategy, best_of
+from rewardtune.search_service.schemas.searches import Verdict
+from rewardtune.search_service.search.verdict import judge, same_weights
+from rewardtune.search_service.strategies.base import (
+    Decision,
+    Observation,
+    Round,
+    Stage,
+    Strategy,
+    best_of,
+)
 from rewardtune.search_service.strategies.space import Identity, Space, Weights
-from rewardtune.search_service.strategies.verdict import judge, same_weights
-from rewardtune.trainer.metrics.names import METRICS
 
-FINALISTS = 3
 # Above every seed that a search may have, and the same for all, so that the memo shares them.
 FIRST_FRESH_SEED = MAX_SEED + 1
-# The stages in which the strategy chooses. The budgets apply to these.
-EXPLORING: tuple[Stage, ...] = ("search", "blends")
-
-
-@dataclass(frozen=True)
-class Request:
-    weights: Weights
-    seed: int
-
-
-@dataclass(frozen=True)
-class Batch:
-    stage: Stage
-    purpose: str
-    requests: Sequence[Request]
 
 
 @dataclass(frozen=True)
@@ -39,28 +36,9 @@ class Answer:
     """A budget ended the strategy before it was done."""
 
 
-# A batch is answered in order, with None for each request that there was no time left to run.
-Step = Batch | Decision
+# A round is answered in order, with None for each trial that there was no time left to run.
+Step = Round | Decision
 Replies = Sequence[Observation | None]
-
-
-def space_of(plan: Plan) -> Space:
-    values = {name: tuple(values) for name, values in plan.space.items()}
-    scale_free = plan.runner.scale_free if plan.runner else plan.training is not None
-    return Space(values, scale_free, trains=plan.table_id is None)
-
-
-def strategy_of(plan: Plan, earlier: Sequence[Observation] = ()) -> Strategy:
-    from rewardtune.search_service.strategies.registry import (
-        STRATEGIES,  # with numpy, which readers spare
-    )
-
-    return STRATEGIES[plan.strategy](space_of(plan), plan.seed, earlier)
-
-
-def expert_weights(plan: Plan) -> dict[str, Weights]:
-    """One expert per metric, rewarded by that metric alone."""
-    return {expert: {name: int(name == expert) for name in plan.space} for expert in plan.space}
 
 
 def run_stages(
@@ -70,14 +48,14 @@ def run_stages(
     strategy = strategy_of(plan, earlier)
     best_blends: Sequence[Observation] = ()
     if plan.blend:
-        experts = _at_seed(list(expert_weights(plan).values()), plan.seed)
-        trained = yield from _run(Batch("experts", "Train one expert per metric", experts))
+        experts = list(expert_weights(plan).values())
+        trained = yield from _run(Round("Train one expert per metric", experts, "experts"))
         if len(_scored(trained)) < len(experts):
             return Answer()
         blends, cut_short = yield from _explore(strategy, plan, "blends", [])
         best_blends = blends[:FINALISTS]
-        finalists = _at_seed([blend.weights for blend in best_blends], plan.seed)
-        trained = yield from _run(Batch("finalists", "Train the best blends' weights", finalists))
+        finalists = [blend.weights for blend in best_blends]
+        trained = yield from _run(Round("Train the best blends' weights", finalists, "finalists"))
         scored = _scored([*trained, *contenders])
         best = best_of(scored) if scored else None
     else:
@@ -104,8 +82,7 @@ def _explore(
         else:
             affordable = _within(plan.max_trials, step.candidates, seen, strategy.space)
             if affordable:
-                batch = Batch(stage, step.purpose, _at_seed(affordable, plan.seed))
-                observations = yield from _run(batch)
+                observations = yield from _run(Round(step.purpose, affordable, stage))
             for observation in observations:
                 seen.setdefault(strategy.space.identity(observation.weights), observation)
             if len(observations) < len(step.candidates):
@@ -142,23 +119,18 @@ def _confirm(plan: Plan, winner: Weights, count: int) -> Generator[Step, Replies
     searched, start = space.distinct_size > 1, space.start
     if not searched:
         # A single training had no start to improve on, so it meets what one would train unasked.
-        start = dict.fromkeys(plan.runner.rewards if plan.runner else METRICS, 1)
+        start = dict.fromkeys(plan.subject.default_rewards(), 1)
     if space.identity(winner) == space.identity(start):
         return same_weights(start, searched)
     seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + count)
-    pairs = [Request(weights, seed) for seed in seeds for weights in (winner, start)]
     purpose = "Train the winner and the starting weights with fresh seeds"
-    observations = yield from _run(Batch("confirmation", purpose, pairs))
+    observations = yield from _run(Round(purpose, [winner, start], "confirmation", seeds))
     return judge(observations[::2], observations[1::2])
 
 
-def _run(batch: Batch) -> Generator[Step, Replies, list[Observation]]:
-    replies = yield batch
+def _run(asked: Round) -> Generator[Step, Replies, list[Observation]]:
+    replies = yield asked
     return [reply for reply in replies if reply is not None]
-
-
-def _at_seed(candidates: Sequence[Weights], seed: int) -> list[Request]:
-    return [Request(weights, seed) for weights in candidates]
 
 
 def _scored(observations: Sequence[Observation]) -> list[Observation]:

@@ -1,0 +1,76 @@
+"""From the field by which a request names its subject, to that subject and its weights' values."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.planning.overrides import overridden, refuse_unknown
+from rewardtune.search_service.runners.own import describe_trainer
+from rewardtune.search_service.runners.own_identity import project_of
+from rewardtune.search_service.runners.registry import AnySubject
+from rewardtune.search_service.runners.scst import Training
+from rewardtune.search_service.runners.table import RecordedTable, parse_table
+from rewardtune.search_service.runners.versions import Versions
+from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.requests import SearchRequest, refuse_other_names
+from rewardtune.search_service.settings import Settings
+from rewardtune.search_service.store import assets
+from rewardtune.search_service.store.own_trainers import own_trainers
+from rewardtune.trainer.settings import PRESETS
+
+Values = dict[str, list[int | float]]
+Resolved = tuple[AnySubject, Values]
+
+
+def resolve_subject(db: Connection, request: SearchRequest, settings: Settings) -> Resolved:
+    resolvers = {"base": _base, "runner": _own_trainer, "table": _table}
+    return resolvers[request.kind](db, request, settings)
+
+
+def _base(db: Connection, request: SearchRequest, settings: Settings) -> Resolved:
+    assert request.base is not None
+    base = assets.get_finished(db, Base, request.base)
+    dataset = assets.get(db, Dataset, base.dataset)
+    assert base.summary is not None
+    assert dataset.content_id is not None
+    preset = PRESETS[base.preset]
+    refuse_unknown(request.recipe, preset.recipe, preset.decoding)
+    decoding = overridden(preset.decoding, request.recipe)
+    defaults = preset.recipe if decoding.repetition_penalty else preset.recipe.without_penalty()
+    recipe = overridden(defaults, request.recipe)
+    if recipe.precision == "auto":
+        recipe = replace(recipe, precision=base.summary.precision)
+    training = Training(
+        base=base.name,
+        base_id=base.summary.content_id,
+        dataset=dataset.name,
+        dataset_id=dataset.content_id,
+        synthetic=dataset.synthetic,
+        recipe=recipe,
+        decoding=decoding,
+        versions=Versions.installed(request.blend),
+    )
+    return training, _values(request, training)
+
+
+def _own_trainer(db: Connection, request: SearchRequest, settings: Settings) -> Resolved:
+    assert request.runner is not None
+    trainer = describe_trainer(Home.open(settings.home), settings.runners, request.runner)
+    refuse_other_names("metrics", request.metrics or (), trainer.rewards)
+    refuse_other_names("fixed", request.fixed, trainer.rewards)
+    trainer.project = project_of(trainer, own_trainers(db))
+    return trainer, _values(request, trainer)
+
+
+def _table(db: Connection, request: SearchRequest, settings: Settings) -> Resolved:
+    assert request.table is not None
+    table = parse_table(request.table)
+    columns = table.space.values
+    return RecordedTable.of(table), {name: list(values) for name, values in columns.items()}
+
+
+def _values(request: SearchRequest, subject: AnySubject) -> Values:
+    free = range(0 if request.allow_zero else 1, request.max_weight + 1)
+    values: Values = {name: list(free) for name in request.metrics or subject.default_rewards()}
+    return values | {name: [weight] for name, weight in request.fixed.items()}
