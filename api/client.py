@@ -10,6 +10,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel
 
+from rewardtune.search_service.runners.own import RegisteredRunner
 from rewardtune.search_service.schemas.analysis import Comparison, Estimate
 from rewardtune.search_service.schemas.assets import (
     Base,
@@ -19,11 +20,8 @@ from rewardtune.search_service.schemas.assets import (
     Resources,
     TextScores,
 )
-from rewardtune.search_service.schemas.models import (
-    GeneratedReport,
-    ModelEvaluation,
-    RegisteredRunner,
-)
+from rewardtune.search_service.schemas.choices import Choices
+from rewardtune.search_service.schemas.models import GeneratedReport, ModelEvaluation
 from rewardtune.search_service.schemas.requests import (
     BaseRequest,
     Budget,
@@ -128,6 +126,9 @@ class Client:
 
     def train(self, request: TrainRequest) -> Search:
         return self._post(Search, "/train", request)
+
+    def choices(self) -> Choices:
+        return self._get(Choices, "/choices")
 
     def runners(self) -> list[RegisteredRunner]:
         return list(self._all(RegisteredRunner, "/runners"))

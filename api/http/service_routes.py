@@ -1,4 +1,4 @@
-"""The machine, its metrics, and scoring text."""
+"""The machine, its metrics, the choices that it offers, and scoring text."""
 
 from functools import partial
 from typing import Annotated
@@ -11,7 +11,9 @@ from rewardtune.api.http.examples import PAIRS, body_like
 from rewardtune.api.http.parameters import TheService
 from rewardtune.search_service.models.text_scores import score_pairs
 from rewardtune.search_service.schemas.assets import Resources, TextScores
+from rewardtune.search_service.schemas.choices import Choices
 from rewardtune.search_service.schemas.requests import ScoreRequest
+from rewardtune.search_service.views.choices import list_choices
 
 open_router = APIRouter(tags=["service"])
 router = APIRouter(tags=["service"])
@@ -25,6 +27,12 @@ async def health() -> dict[str, str]:
 @router.get("/resources")
 def get_resources(service: TheService) -> Resources:
     return service.resources()
+
+
+@router.get("/choices")
+def get_choices() -> Choices:
+    """The strategies, rewards, objectives, presets and architectures that a request may name."""
+    return list_choices()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

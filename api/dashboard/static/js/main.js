@@ -3,6 +3,7 @@
 // A view is a function that returns {title(), load(), draw()}. `load` is called at each poll.
 
 import { Refused, Unreachable } from "./core/api.js";
+import { loadChoices } from "./core/choices.js";
 import { render } from "./core/dom.js";
 import { address } from "./core/router.js";
 import { sessionKey } from "./core/session.js";
@@ -53,6 +54,7 @@ async function update() {
   const current = shown;
   let failure = null;
   try {
+    if (place !== "sign-in") await loadChoices();
     await current.view.load();
   } catch (error) {
     if (!(error instanceof Refused || error instanceof Unreachable)) throw error;

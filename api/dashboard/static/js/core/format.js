@@ -1,24 +1,12 @@
 // Numbers, times and names as text.
 
+import { rewardNamed } from "./choices.js";
+
 const NOTHING = "–";
 const withMinusSign = (text) => text.replace("-", "−");
 
-export const METRICS = new Map([
-  ["bleu1", "BLEU-1"],
-  ["bleu2", "BLEU-2"],
-  ["bleu3", "BLEU-3"],
-  ["bleu4", "BLEU-4"],
-  ["cider", "CIDEr"],
-  ["meteor", "METEOR"],
-  ["rouge_l", "ROUGE-L"],
-]);
-
-/** The eighth reward. It is no part of the Score, and a search weighs it only if asked to. */
-export const CLINICAL_REWARD = "clinical_f1";
-const NAMES = new Map([...METRICS, [CLINICAL_REWARD, "Clinical F1"]]);
-
 /** A table's columns may have any names. */
-export const metricName = (name) => NAMES.get(name) ?? name;
+export const metricName = (name) => rewardNamed(name)?.title ?? name;
 
 export const decimal = (value, digits = 4) =>
   value == null ? NOTHING : withMinusSign(value.toFixed(digits));

@@ -15,11 +15,11 @@ export const objectiveText = (objective) =>
     .join(" + ");
 
 const isOneTrial = (plan) =>
-  !plan.table_id && Object.values(plan.space).every((values) => values.length === 1);
+  !plan.subject.recorded && Object.values(plan.space).every((values) => values.length === 1);
 
 export function describe(plan) {
-  const own = plan.runner && `${plan.runner.name} (version ${plan.runner.version})`;
-  const subject = plan.training?.base ?? own ?? "a table of recorded scores";
+  const { title, recorded } = plan.subject;
+  const subject = recorded ? `${title} of recorded scores` : title;
   if (isOneTrial(plan)) return `One trial of ${subject}`;
   return `${capitalised(plan.strategy)} on ${plan.blend ? "blends of " : ""}${subject}`;
 }

@@ -15,8 +15,8 @@ export function steeringButtons(search) {
     return steer("Cancel", "cancel", "Finished trials stay in the memo, and you can resume.");
   }
   if (search.outdated) return null;
-  const { table_id, max_trials, max_seconds } = search.plan;
-  const canGrow = Boolean(!table_id || max_trials || max_seconds);
+  const { subject, max_trials, max_seconds } = search.plan;
+  const canGrow = Boolean(!subject.recorded || max_trials || max_seconds);
   return [
     search.status !== "finished" && steer("Resume", "resume"),
     search.status !== "failed" && search.cost.failed > 0 && steer("Retry failed", "retry"),

@@ -1,12 +1,11 @@
 // Tables of models' metrics.
 
+import { choices } from "../core/choices.js";
 import { h } from "../core/dom.js";
-import { METRICS, count, decimal, metricName, signed } from "../core/format.js";
+import { count, decimal, metricName, signed } from "../core/format.js";
 import { column, facts, numberColumn, table } from "./widgets.js";
 
-/** Each is {name, title, value(evaluation)}, keyed by its field in an evaluation. */
-export const EVALUATION_COLUMNS = new Map([
-  ...[...METRICS].map(([key, name]) => [key, { name, value: (each) => decimal(each[key], 3) }]),
+const COLUMNS_BESIDE_THE_SCORE = [
   [
     "clinical_f1",
     {
@@ -31,10 +30,19 @@ export const EVALUATION_COLUMNS = new Map([
       value: (each) => signed(each.image_gain, 3),
     },
   ],
-]);
+];
+
+/** Each is {name, title, value(evaluation)}, keyed by its field in an evaluation. */
+export const evaluationColumns = () =>
+  new Map([
+    ...choices.rewards
+      .filter((reward) => reward.default)
+      .map(({ name, title }) => [name, { name: title, value: (each) => decimal(each[name], 3) }]),
+    ...COLUMNS_BESIDE_THE_SCORE,
+  ]);
 
 export const evaluationCells = (evaluation) =>
-  [...EVALUATION_COLUMNS.values()].map(({ value }) =>
+  [...evaluationColumns().values()].map(({ value }) =>
     h("td.number", evaluation ? value(evaluation) : decimal(null)),
   );
 
@@ -62,7 +70,7 @@ export function evaluationTable(models, splits) {
   const beside = [...models, ["Always normal", normal]];
   const score = { name: "Score", title: "The sum of the seven metrics." };
   return [
-    splitTable("metrics", models, splits, [score, ...EVALUATION_COLUMNS.values()], (each) => [
+    splitTable("metrics", models, splits, [score, ...evaluationColumns().values()], (each) => [
       h("td.number.strong", decimal(each.score)),
       evaluationCells(each),
     ]),

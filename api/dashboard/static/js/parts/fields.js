@@ -58,7 +58,7 @@ export function budgetFields(plan, defaultTrials) {
         }),
         "Runner time, summed over workers.",
       ),
-    !plan?.table_id &&
+    !plan?.subject.recorded &&
       field(
         "Fresh seeds",
         numberInput("confirm", {

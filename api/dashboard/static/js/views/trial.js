@@ -99,7 +99,7 @@ function summaryCard({ plan, baselines }, trial) {
         ui.figure(scoreName(plan), decimal(trial.score)),
         (trial.status === "finished" || trial.seconds > 0) &&
           ui.figure("Runner time", duration(trial.seconds), paid),
-        !plan.table_id && ui.figure("Seed", trial.seed),
+        !plan.subject.recorded && ui.figure("Seed", trial.seed),
       ),
     ),
     trial.training &&

@@ -1,6 +1,7 @@
 // Datasets and bases: their progress, and making new ones.
 
-import { getSchemas, post } from "../../core/api.js";
+import { post } from "../../core/api.js";
+import { choices } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
 import { count, decimal, plural, signed } from "../../core/format.js";
 import { isActive } from "../../core/searches.js";
@@ -8,11 +9,7 @@ import { actionButton, ask } from "../../parts/dialog.js";
 import { field, nameInput, select, textIn } from "../../parts/fields.js";
 import { activity, button, card, status, syntheticTag } from "../../parts/widgets.js";
 
-const PRESETS = [
-  ["small", "small: trains on a CPU"],
-  ["paper", "paper: the paper's sizes, for a GPU"],
-  ["demo", "demo: for synthetic X-rays"],
-];
+const presets = () => choices.presets.map(({ name, purpose }) => [name, `${name}: ${purpose}`]);
 
 export function datasetsCard(datasets, reload) {
   const add = () =>
@@ -29,7 +26,7 @@ export function datasetsCard(datasets, reload) {
         field("Images", h("input", { name: "images" }), "Only if they are not found beside it."),
         field("Reports", h("input", { name: "reports" }), "Only for MIMIC-CXR's report files."),
         field("Sections", select("sections", [["", "as the preset"], "both", "findings", "impression"])),
-        field("Preset", select("preset", PRESETS)),
+        field("Preset", select("preset", presets())),
       ],
       verb: "Add",
       submit: (data) => post("/datasets", filledIn(data)).then(reload),
@@ -55,8 +52,7 @@ const importFacts = ({ left_out, reports_in_training }, studies) => [
 
 export function basesCard(bases, datasets, reload) {
   const ready = datasets.filter((dataset) => dataset.status === "finished");
-  const pretrain = async () => {
-    const { model } = (await getSchemas()).PretrainSettings.properties;
+  const pretrain = () =>
     ask({
       title: "Pretrain a base",
       text: "Trains a model with cross-entropy. Every trial of a search starts from it.",
@@ -69,13 +65,12 @@ export function basesCard(bases, datasets, reload) {
             ready.map((dataset) => dataset.name),
           ),
         ),
-        field("Preset", select("preset", [["", "the dataset's"], ...PRESETS])),
-        field("Model", select("model", model.enum, model.default)),
+        field("Preset", select("preset", [["", "the dataset's"], ...presets()])),
+        field("Model", select("model", choices.architectures, choices.default_architecture)),
       ],
       verb: "Pretrain",
       submit: (data) => post("/bases", filledIn(data)).then(reload),
     });
-  };
   const item = (base) => {
     const isSynthetic = datasets.find((dataset) => dataset.name === base.dataset)?.synthetic;
     return assetItem("bases", base, isSynthetic, reload, ({ settings, summary, validation }) => [
@@ -87,7 +82,7 @@ export function basesCard(bases, datasets, reload) {
   };
   const tools = h(
     "div.small",
-    actionButton("Pretrain a base", pretrain, { disabled: ready.length === 0 }),
+    button("Pretrain a base", pretrain, { disabled: ready.length === 0 }),
   );
   return card("Bases", { tools }, list(bases.map(item)));
 }

@@ -1,18 +1,14 @@
 // The launch form's fields, and the request that they make.
 
+import { choices, rewardNamed, strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
-import { CLINICAL_REWARD, METRICS, metricName } from "../../core/format.js";
+import { capitalised, metricName } from "../../core/format.js";
 import { settingsOf } from "../../core/searches.js";
 import * as fields from "../../parts/fields.js";
 import { card, column, table } from "../../parts/widgets.js";
 
 const { choice, field, numberIn, numberInput, select, textIn } = fields;
 
-const STRATEGIES = [
-  ["greedy", "Greedy", "The paper's search: finds the most influential weight, fixes it, repeats."],
-  ["guided", "Guided", "Fits a model to all scores, the memo's too, and needs fewer trainings."],
-  ["grid", "Grid", "Every combination. The yardstick, for small spaces."],
-];
 // No base's name has a slash.
 const RUNNER = "runner/";
 const WEIGHT = { min: 1, max: 100 };
@@ -41,8 +37,8 @@ export function launchFields({ bases, runners, schemas }, data, plan) {
       h(
         "div.fields.options",
         { role: "radiogroup", "aria-label": "Strategy" },
-        STRATEGIES.map(([value, name, hint], at) =>
-          choice(name, hint, { type: "radio", name: "strategy", value, checked: at === 0 }),
+        choices.strategies.map(({ name: value, summary, default: checked }) =>
+          choice(capitalised(value), summary, { type: "radio", name: "strategy", value, checked }),
         ),
       ),
       choice(
@@ -52,10 +48,10 @@ export function launchFields({ bases, runners, schemas }, data, plan) {
       ),
       choice(
         "Start cold",
-        "Guided ignores what the memo already holds, as a fair comparison needs.",
+        "Ignore what the memo already holds, as a fair comparison needs.",
         {
           name: "cold",
-          disabled: strategy !== "guided",
+          disabled: !strategyNamed(strategy)?.learns_from_earlier,
         },
       ),
     ),
@@ -66,7 +62,7 @@ export function launchFields({ bases, runners, schemas }, data, plan) {
           ? "Leave the objective empty to maximise the score that your trainer returns."
           : "Leave the objective empty to maximise the Score, the sum of all seven on validation.",
       },
-      metricsTable(data, runner?.rewards ?? [...METRICS.keys(), CLINICAL_REWARD]),
+      metricsTable(data, runner?.rewards ?? choices.rewards.map(({ name }) => name)),
       h(
         "div.fields",
         field("Largest weight", numberInput("max_weight", { ...WEIGHT, value: 5, required: true })),
@@ -117,7 +113,7 @@ function metricsTable(data, metrics) {
     h(
       "tbody.inputs",
       row("Weight", (key, name) =>
-        select(`role.${key}`, roles, key === CLINICAL_REWARD ? "off" : "search", {
+        select(`role.${key}`, roles, rewardNamed(key)?.default === false ? "off" : "search", {
           "aria-label": `Weight of ${name}`,
         }),
       ),

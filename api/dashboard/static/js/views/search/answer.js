@@ -41,9 +41,9 @@ export function answerCard(search) {
         "ul.notes",
         notes.map((note) => h("li", ui.prose(note))),
       ),
-    plan.runner && best.model && h("p.hint", "The trial's folder: ", h("code", best.model)),
+    !plan.training && best.model && h("p.hint", "The trial's folder: ", h("code", best.model)),
     isFinal &&
-      !plan.table_id &&
+      !plan.subject.recorded &&
       h(
         "div.title.small",
         !verdict &&
@@ -67,7 +67,7 @@ function scores({ plan, baselines }, model) {
   return h(
     "div.figures",
     ui.figure(
-      plan.table_id ? "Recorded score" : `${scoreName(plan)} on validation`,
+      plan.subject.recorded ? "Recorded score" : `${scoreName(plan)} on validation`,
       decimal(model.score),
       plan.objective
         ? objectiveText(plan.objective)

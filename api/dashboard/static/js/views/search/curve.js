@@ -32,7 +32,7 @@ export function curveCard(search, analysis, trials) {
     series.some(({ points }) => points.length > 0)
       ? chart({
           label: "The best score so far, against the number of trials",
-          x: plan.table_id ? "Trials" : "Trainings, reused ones too",
+          x: plan.subject.recorded ? "Trials" : "Trainings, reused ones too",
           y: scoreName(plan),
           series,
           levels: baselines

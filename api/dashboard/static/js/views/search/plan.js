@@ -1,5 +1,6 @@
 // All that was fixed when a search was launched.
 
+import { strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
 import { count, duration, metricName } from "../../core/format.js";
 import { objectiveText, settingsOf } from "../../core/searches.js";
@@ -37,10 +38,11 @@ export function planCard(plan) {
         runner && ["Only ratios matter", runner.scale_free ? "yes" : "no"],
         ["Objective", plan.objective ? objectiveText(plan.objective) : "Score"],
         ["Seed", plan.seed],
-        plan.strategy === "guided" && ["Learns from the memo", plan.cold || plan.blend ? "no" : "yes"],
+        strategyNamed(plan.strategy).learns_from_earlier &&
+          ["Learns from the memo", plan.cold || plan.blend ? "no" : "yes"],
         ["Most trials", plan.max_trials ? count(plan.max_trials) : "no limit"],
         ["Most runner time", plan.max_seconds ? duration(plan.max_seconds) : "no limit"],
-        !plan.table_id && ["Fresh seeds", plan.confirm ?? "none"],
+        !plan.subject.recorded && ["Fresh seeds", plan.confirm ?? "none"],
       ),
       training &&
         group(

@@ -1,7 +1,8 @@
 // What the strategy asked for and decided, round by round, as in the paper's Table IV.
 
+import { rewardNamed, strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
-import { METRICS, decimal, metricName } from "../../core/format.js";
+import { decimal, metricName } from "../../core/format.js";
 import { trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
 import * as ui from "../../parts/widgets.js";
@@ -30,9 +31,9 @@ function roundItem(search, names, round) {
     names.map((name) => ui.column(shortName(name, names.length), { class: "weight" })),
     ui.numberColumn(scoreName(search.plan)),
   );
-  // Greedy's candidates each differ from the round's first in one weight, which is the news.
-  const start =
-    search.plan.strategy === "greedy" && ["search", "blends"].includes(stage) && candidates[0];
+  // If each candidate differs from the round's first in one weight, that weight is the news.
+  const { varies_one_weight } = strategyNamed(search.plan.strategy);
+  const start = varies_one_weight && ["search", "blends"].includes(stage) && candidates[0];
   const row = ({ weights, trial, score, collapsed, status }) =>
     h(
       "tr",
@@ -65,6 +66,6 @@ const withMetricNames = (text) => h("span", text.split(" ").map(metricName).join
 
 function shortName(key, among) {
   const name = metricName(key);
-  if (among <= MOST_FULL_NAMES || !METRICS.has(key)) return name;
+  if (among <= MOST_FULL_NAMES || !rewardNamed(key)?.default) return name;
   return h("abbr", { title: name }, name[0] + (name.match(/\d/) ?? ""));
 }

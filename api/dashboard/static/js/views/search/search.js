@@ -1,6 +1,7 @@
 // One search: its answer and cost first, then how it got there.
 
 import { get, getPage } from "../../core/api.js";
+import { strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
 import { duration, moment } from "../../core/format.js";
 import { LivePage, Remote } from "../../core/remote.js";
@@ -34,7 +35,7 @@ export function searchView(id) {
       (analysis.isRested || !isActive(search)) &&
         analysis.sync(progress, () => get(`${path}/analysis`)),
       // A grid decides nothing, and its rounds only repeat its trials.
-      search.plan.strategy !== "grid" &&
+      !strategyNamed(search.plan.strategy).exhaustive &&
         rounds.sync(`${search.revision} ${roundQuery.offset}`, () =>
           getPage(`${path}/rounds`, roundQuery),
         ),

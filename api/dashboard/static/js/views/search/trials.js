@@ -4,7 +4,7 @@ import { h } from "../../core/dom.js";
 import { count, decimal, duration, metricName } from "../../core/format.js";
 import { address, linkWith, pageInAddress, trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
-import { EVALUATION_COLUMNS, evaluationCells, reportedNames } from "../../parts/evaluations.js";
+import { evaluationCells, evaluationColumns, reportedNames } from "../../parts/evaluations.js";
 import * as ui from "../../parts/widgets.js";
 
 const TRIALS_PER_PAGE = 100;
@@ -21,14 +21,14 @@ export function trialsCard(search, page) {
   const weighed = [plan.space, ...page.items.map((trial) => trial.weights)];
   const names = [...new Set(weighed.flatMap(Object.keys))];
   const sortable = (name, key, props) => sortableColumn(page.sort ?? "number", name, key, props);
-  const measures = plan.training ? [...EVALUATION_COLUMNS] : [];
+  const measures = plan.training ? [...evaluationColumns()] : [];
   const reported = [...new Set(page.items.flatMap((trial) => reportedNames(trial.reported)))];
   const head = [
     h(
       "tr.groups",
       h("td"),
       ui.column(plan.blend ? "Combination" : "Weights", { colspan: names.length }),
-      ui.column(plan.table_id ? "Recorded" : "Validation", {
+      ui.column(plan.subject.recorded ? "Recorded" : "Validation", {
         colspan: measures.length + reported.length + 1,
       }),
       h("td", { colspan: 2 }),

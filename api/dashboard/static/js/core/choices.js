@@ -1,0 +1,15 @@
+// The strategies, rewards, presets and architectures that the server has.
+
+import { get } from "./api.js";
+
+/** Loaded before any view's own data, so a view that has data can read it. */
+export let choices = null;
+
+export async function loadChoices() {
+  choices ??= await get("/choices");
+}
+
+const named = (list, name) => list.find((each) => each.name === name);
+
+export const strategyNamed = (name) => named(choices.strategies, name);
+export const rewardNamed = (name) => named(choices.rewards, name);

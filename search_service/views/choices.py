@@ -1,0 +1,42 @@
+"""What the registries hold."""
+
+from rewardtune.search_service.schemas.choices import (
+    Choices,
+    PresetChoice,
+    RewardChoice,
+    StrategyChoice,
+)
+from rewardtune.search_service.strategies.registry import (
+    DEFAULT_STRATEGY,
+    STRATEGIES,
+    strategy_named,
+)
+from rewardtune.trainer.metrics.names import METRICS, OBJECTIVES
+from rewardtune.trainer.rewards.registry import REWARDS
+from rewardtune.trainer.settings import ARCHITECTURES, PRESETS, PretrainSettings
+
+
+def list_choices() -> Choices:
+    return Choices(
+        strategies=list(map(_strategy, STRATEGIES)),
+        rewards=[
+            RewardChoice(name=name, title=reward.title, default=name in METRICS)
+            for name, reward in REWARDS.items()
+        ],
+        objectives=list(OBJECTIVES),
+        presets=[PresetChoice(name=name, purpose=each.purpose) for name, each in PRESETS.items()],
+        architectures=list(ARCHITECTURES),
+        default_architecture=PretrainSettings.model,
+    )
+
+
+def _strategy(name: str) -> StrategyChoice:
+    strategy = strategy_named(name)
+    return StrategyChoice(
+        name=name,
+        summary=strategy.summary,
+        default=name == DEFAULT_STRATEGY,
+        learns_from_earlier=strategy.learns_from_earlier,
+        exhaustive=strategy.exhaustive,
+        varies_one_weight=strategy.varies_one_weight,
+    )
