@@ -43,7 +43,11 @@ _CLUSTER_CONFIG: dict[str, Any] = {
     "idle_worker_killing_time_threshold_ms": 120_000,
     # At Ray's default of 15, trials starve beside any other work on the machine.
     "worker_niceness": 0,
+    # Ray would start a worker for each core. They lack our jobs' variables, and never get work.
+    "prestart_worker_first_driver": False,
+    "enable_worker_prestart": False,
 }
+_WORKER_START = str(Path(__file__).with_name("worker_start.py"))
 
 
 @contextmanager
@@ -63,6 +67,7 @@ def running_node(
         include_dashboard=False,
         no_monitor=True,
         temp_dir=str(folder),
+        setup_worker_path=None if head or port else _WORKER_START,
         _system_config={} if head else dict(_CLUSTER_CONFIG),
     )
     # Ray starts its dashboard process even when told not to, and that probes cloud metadata.
