@@ -6,8 +6,9 @@ import time
 
 import pytest
 
+from tests.support.in_process import call
 from tests.support.processes import in_role
-from tests.support.server import Server, run, until
+from tests.support.server import Server, until
 from tests.support.tables import peaked_table
 
 # Each seed's trials are told apart from the others' by the files `hold-SEED` and `fail-SEED`.
@@ -57,7 +58,7 @@ def compared(server, *searches):
 
 
 def test_a_single_training_is_confirmed_against_every_reward_at_one(server):
-    done = run(server.home, "train", "--runner", "slope", "--weights", "a=1", "--confirm", 2)
+    done = call(server.home, "train", "--runner", "slope", "--weights", "a=1", "--confirm", 2)
     (search,) = server.get("/searches", limit=1)
     verdict = search["verdict"]
     assert (verdict["against"], verdict["seeds"]) == ({"a": 1, "b": 1}, 2)
@@ -77,7 +78,7 @@ def test_a_comparison_keeps_the_confirmation_apart(server):
     total = row["seconds_alone"] + confirmation["seconds_alone"]
     assert total == pytest.approx(search["cost"]["seconds_alone"])
     assert row["verdict"] == search["verdict"]
-    table = " ".join(run(server.home, "compare", search["id"]).stdout.split())
+    table = " ".join(call(server.home, "compare", search["id"]).stdout.split())
     assert "Confirmation's trainings 4" in table
     assert "Verdict better (+2.0000)" in table
 
@@ -97,7 +98,7 @@ def test_an_answer_outlasts_an_extension_and_its_cancel(server, folder):
         hold.unlink()
     assert answer(during) == answer(cancelled) == answer(first)
     assert (first["best"]["weights"]["a"], cancelled["leader"]["weights"]["a"]) == (2, 3)
-    assert first["verdict"]["text"] in run(server.home, "show", first["id"]).stdout
+    assert first["verdict"]["text"] in call(server.home, "show", first["id"]).stdout
 
     server.post(f"{route}/extend", confirm=3)
     last = server.wait(first["id"])
@@ -158,7 +159,7 @@ def test_a_search_does_not_go_on_under_another_version_of_its_trainer(server, fo
     code = (module := folder / "slope.py").read_text()
     module.write_text(code.replace('version = "1"', 'version = "1.1"'))
     try:
-        done = run(server.home, "extend", search["id"], "--confirm", 2)
+        done = call(server.home, "extend", search["id"], "--confirm", 2)
     finally:
         module.write_text(code)
     assert done.returncode != 0

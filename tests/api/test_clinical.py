@@ -7,7 +7,7 @@ import pytest
 
 from rewardtune.trainer.clinical.concepts import OBSERVATIONS
 from rewardtune.trainer.metrics.names import METRICS
-from tests.support.server import run
+from tests.support.in_process import call
 
 REPORTS = ["Mild cardiomegaly. No effusion.", "opacity may reflect atelectasis .", "Sin hallazgos."]
 LABELS = [
@@ -23,10 +23,10 @@ LABELS = [
 def test_label_needs_no_home_and_warns_of_reports_that_say_nothing_it_knows(tmp_path):
     file, home = tmp_path / "reports.jsonl", tmp_path / "home"
     file.write_text("\n".join(json.dumps({"report": report}) for report in REPORTS))
-    done = run(home, "label", file, "--json")
+    done = call(home, "label", file, "--json")
     assert json.loads(done.stdout) == LABELS
     assert "1 of 3 reports, first report 3" in done.stderr
-    first_line = run(home, "label", file).stdout.splitlines()[0]
+    first_line = call(home, "label", file).stdout.splitlines()[0]
     assert first_line == "1 positive: Cardiomegaly; negative: Pleural Effusion"
     assert not home.exists()
 
@@ -66,6 +66,6 @@ def test_a_search_on_blends_weighs_and_maximises_clinical_f1(server):
     normal = validation["always_normal"]["clinical_f1"]
     assert float(row["validation.always_normal.clinical_f1"]) == normal
 
-    shown = run(server.home, "show", search["id"]).stdout.partition("Always normal")[2]
+    shown = call(server.home, "show", search["id"]).stdout.partition("Always normal")[2]
     assert f"{validation['clinical_f1']:.3f}" in shown
     assert f"{normal:.3f}" in shown

@@ -1,17 +1,20 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from rewardtune.api.client import ApiError, Client
 from rewardtune.search_service.schemas.requests import ScoreRequest, SearchRequest
+from tests.support import scripted
+from tests.support.in_process import call
 from tests.support.server import COMMAND, PATIENCE, environment, run
 from tests.support.tables import peaked_table, spelled, write_csv
 
 
-def output(*arguments, **options):
-    done = run(*arguments, "--json", **options)
+def output(*arguments, by=call, **options):
+    done = by(*arguments, "--json", **options)
     assert done.returncode == 0, done.stderr
     assert "warnings.warn" not in done.stderr
     return json.loads(done.stdout)
@@ -22,9 +25,10 @@ def test_the_whole_job_without_a_server(tmp_path, phantom_files):
     # A researcher's folder may well hold a module with the name of one of ours.
     (tmp_path / "trainer.py").write_text("raise SystemExit('the wrong trainer')")
     (tmp_path / "short.toml").write_text("steps = 1000000\nsamples = 2\n")
-    dataset = output(home, "data", "add", "my set", phantom_files, "--preset", "demo", cwd=tmp_path)
+    command = partial(output, home, by=run, cwd=tmp_path, cpus=1)
+    dataset = command("data", "add", "my set", phantom_files, "--preset", "demo")
     assert dataset["studies"] == {"train": 140, "val": 30, "test": 30}
-    base = output(home, "pretrain", "my set", "--name", "b", "--set", "epochs=2", cwd=tmp_path)
+    base = command("pretrain", "my set", "--name", "b", "--set", "epochs=2")
     assert base["settings"]["epochs"] == 2
 
     search = [
@@ -54,19 +58,19 @@ def test_the_whole_job_without_a_server(tmp_path, phantom_files):
     assert endless.returncode != 0
     assert output(home, "list")["searches"][0]["status"] == "cancelled"
 
-    result = output(home, *search, "--set", "steps=2", cwd=tmp_path)
+    result = command(*search, "--set", "steps=2")
     recipe = result["plan"]["training"]["recipe"]
     assert (recipe["steps"], recipe["samples"], result["cost"]["trained"]) == (2, 2, 3)
-    text = run(home, "show", result["id"]).stdout
+    text = call(home, "show", result["id"]).stdout
     assert f"{result['best']['test']['score']:.4f}" in text
     assert "Constant report, test" in text
-    assert len(run(home, "trials", result["id"]).stdout.splitlines()) == 4
+    assert len(call(home, "trials", result["id"]).stdout.splitlines()) == 4
 
 
 def test_work_whose_command_was_killed_shows_as_queued(tmp_path):
-    table = write_csv(tmp_path / "table.csv", peaked_table())
-    search = [COMMAND, "search", "--table", table]
-    with subprocess.Popen(search, env=environment(tmp_path), stderr=subprocess.PIPE) as command:
+    endless = [COMMAND, "train", "--runner", "scripted", "--weights", f"fate={scripted.WAITS}"]
+    env = environment(tmp_path, runners=scripted.SETTING) | {"PYTHONPATH": scripted.REPOSITORY}
+    with subprocess.Popen(endless, env=env, stderr=subprocess.PIPE) as command:
         command.stderr.readline()
         command.kill()
     assert output(tmp_path, "list")["searches"][0]["status"] == "queued"
@@ -74,7 +78,7 @@ def test_work_whose_command_was_killed_shows_as_queued(tmp_path):
 
 def test_a_dry_run_starts_nothing(server):
     before = server.get("/searches")
-    done = run(server.home, "search", "phantoms", "--dry-run", "--seed", 99)
+    done = call(server.home, "search", "phantoms", "--dry-run", "--seed", 99)
     assert "New trainings: 29 to 50\nGrid: 78,125 combinations\nTime: " in done.stdout
     assert server.get("/searches") == before
 
@@ -82,9 +86,9 @@ def test_a_dry_run_starts_nothing(server):
 def test_url_reaches_another_homes_server(server, tmp_path):
     listing = output(tmp_path, "list", "--url", server.url, token=server.token)
     assert "phantoms" in [base["name"] for base in listing["bases"]]
-    assert "Set REWARDTUNE_TOKEN" in run(tmp_path, "--url", server.url, "list").stderr
+    assert "Set REWARDTUNE_TOKEN" in call(tmp_path, "--url", server.url, "list").stderr
     assert output(server.home, "list", "--url", f"http://localhost:{server.port}") == listing
-    assert run(server.home, "token").stdout.strip() == server.token
+    assert call(server.home, "token").stdout.strip() == server.token
 
 
 def test_a_second_server_on_one_home_is_refused(server):
@@ -106,7 +110,7 @@ def test_a_second_server_on_one_home_is_refused(server):
     ],
 )
 def test_bad_input_is_one_line_and_a_failure(server, arguments, message):
-    done = run(server.home, *arguments, "--json")
+    done = call(server.home, *arguments, "--json")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert message in done.stderr
 

@@ -8,9 +8,9 @@ import pytest
 
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.store.database import Database
+from tests.support.in_process import call
 from tests.support.namespaces import host
 from tests.support.releases import Release, unpack
-from tests.support.server import run
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_read_only_home_is_listed_shown_exported_and_backed_up(release, tmp_pa
     weights = "model.safetensors"
     assert (tmp_path / "model" / weights).read_bytes() == (release.exported / weights).read_bytes()
     restored = unpack(tmp_path / "home.tar", tmp_path / "restored")
-    assert_lists_every_search(run(restored, "list", "--json").stdout, release)
+    assert_lists_every_search(call(restored, "list", "--json").stdout, release)
 
 
 def test_a_read_only_mount_reads_a_database_that_is_open_or_closed_elsewhere(release):
@@ -69,7 +69,7 @@ def test_a_read_only_mount_reads_a_database_that_is_open_or_closed_elsewhere(rel
 @pytest.mark.parametrize("ended", ["killed", "closed"])
 def test_gc_frees_a_disk_that_has_no_byte_left(release, tmp_path, ended):
     if ended == "closed":  # Then SQLite must make its files anew.
-        run(release.home, "list").check_returncode()
+        call(release.home, "list").check_returncode()
     (home := tmp_path / "small").mkdir()
     with host(f"mount -t tmpfs -o size=12m small {home}") as there:
         disk = there.sees(home)

@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
+from tests.support.in_process import call
 from tests.support.namespaces import host
-from tests.support.server import Server, environment, run
+from tests.support.server import Server, environment
 
 # A command that owns the home folder until its input ends.
 OWNING = "from rewardtune.api.connection import connect\nwith connect(): print(flush=True); input()"
@@ -36,13 +37,13 @@ def test_one_host_opens_the_database_until_its_owner_dies(node, tmp_path):
     with subprocess.Popen(command, env=environment(home), **pipes) as owner:
         assert owner.stdout.readline()
         for arguments in (["list"], ["resume", "any"]):
-            assert f"{home} is in use on the host node-7" in run(home, *arguments).stderr
+            assert f"{home} is in use on the host node-7" in call(home, *arguments).stderr
         node.output(home, "backup", tmp_path / "home.tar")
         # Even a copy of every file belongs to no host.
         subprocess.run(["cp", "-a", home, tmp_path / "copy"], check=True)
-        run(tmp_path / "copy", "list").check_returncode()
+        call(tmp_path / "copy", "list").check_returncode()
         owner.kill()
-    run(home, "list").check_returncode()
+    call(home, "list").check_returncode()
     node.output(home, "list")
 
 

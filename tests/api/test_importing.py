@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from typer.testing import CliRunner
 
-from rewardtune.api.cli.asset_commands import app
+from tests.support.in_process import call
 from tests.trainer.data import made_up
 
 MANUAL = (Path(__file__).parents[2] / "docs/data.md").read_text()
@@ -22,12 +21,12 @@ def example(language):
 
 @pytest.fixture
 def command(server, tmp_path, monkeypatch):
-    """The data commands, without the cost of a process each."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("REWARDTUNE_HOME", str(server.home))
 
     def run(*arguments):
-        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+        done = call(server.home, *arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     return run
 

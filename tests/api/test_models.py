@@ -13,13 +13,13 @@ import pytest
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.generation.generator import Generator
 from rewardtune.trainer.metrics.names import METRICS
-from tests.support.server import run
+from tests.support.in_process import call
 
 WEIGHTS = ("--weights", "bleu4=2,cider=4,meteor=0", "--set", "steps=5")
 
 
 def command(server, *arguments):
-    done = run(server.home, *arguments, "--json")
+    done = call(server.home, *arguments, "--json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -70,7 +70,7 @@ def test_the_command_writes_from_one_view_with_a_base_and_no_server(server, stud
     on_the_server = upload(server, "phantoms", frontal).json()
     kept = shutil.ignore_patterns("*.lock", "*.sock*", "server.url", "scratch")
     home = shutil.copytree(server.home, tmp_path / "home", ignore=kept)
-    done = run(home, "generate", "phantoms", frontal)
+    done = call(home, "generate", "phantoms", frontal)
     assert done.stdout.splitlines() == [on_the_server["report"], "", *on_the_server["notes"]]
 
 
@@ -79,7 +79,7 @@ def test_a_batch_goes_on_past_a_study_that_cannot_be_read(server, trained, studi
     rows = [f"s{n},{frontal},{lateral}" for n, (frontal, lateral) in enumerate(studies.values())]
     lines = ["id,frontal,lateral", "bad,notes.png,", "gone,gone.png,", *rows]
     (manifest := tmp_path / "studies.csv").write_text("\n".join(lines))
-    done = run(server.home, "generate", trained["id"], manifest, "--json")
+    done = call(server.home, "generate", trained["id"], manifest, "--json")
     bad, gone, *rest = json.loads(done.stdout)["studies"]
     assert [study["report"] for study in rest] == list(studies)
     assert bad["error"] == "cannot read the image notes.png: it is not PNG, JPEG or DICOM"
@@ -102,7 +102,7 @@ def test_an_evaluation_agrees_with_the_search_and_gives_intervals(server, traine
 
 
 def test_a_base_is_evaluated_with_another_beam(server):
-    done = run(server.home, "evaluate", "phantoms", "--beam", 4)
+    done = call(server.home, "evaluate", "phantoms", "--beam", 4)
     assert re.match(r"Base phantoms on \d+ val studies of phantoms, with beam 4", done.stdout)
     assert "Gain over constant report" in done.stdout
     assert "Gain over base" not in done.stdout
@@ -125,7 +125,7 @@ def test_an_export_writes_the_same_reports_without_the_service(exported, studies
         "lateral.png": lateral,
     }.items():
         code = code.replace(name, str(path))
-    code += "import sys; assert not {'search_service', 'api', 'ray'} & sys.modules.keys()"
+    code += "import sys; assert not {'rewardtune.search_service', 'ray'} & {*sys.modules}"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{report}\n"
 
 
@@ -139,7 +139,7 @@ def test_an_export_has_weights_and_scores_and_no_report(server, trained, exporte
     reports = [r["reference"] for r in server.get(f"/searches/{trained['id']}/trials/1/reports")]
     reports.append(trained["baselines"]["constant_report"]["text"])
     assert not [report for report in reports if report.encode() in everything]
-    assert "is not empty" in run(server.home, "export", trained["id"], exported).stderr
+    assert "is not empty" in call(server.home, "export", trained["id"], exported).stderr
 
 
 @pytest.mark.parametrize(

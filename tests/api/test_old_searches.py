@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from rewardtune import SearchRequest
+from tests.support.in_process import call, opened
 from tests.support.server import Server, run, until
 
 GRID = {
@@ -21,7 +23,7 @@ GRID = {
 LATER_CODE = {
     "training": "import rewardtune.trainer.settings as m; m.TRAINING_VERSION += 1",
     "labeller": "import rewardtune.trainer.clinical.rules as m; m._CODE_VERSION += 1",
-    "blend": "import rewardtune.search_service.schemas.versions as m; m.BLEND_VERSION += 1",
+    "blend": "import rewardtune.search_service.runners.versions as m; m.BLEND_VERSION += 1",
     "evaluation": "import rewardtune.trainer.metrics.names as m; m.EVALUATION_VERSION += 1",
 }
 
@@ -39,7 +41,7 @@ def blended(server, grid):
 @pytest.fixture
 def restored(server, blended, tmp_path):
     """A server, not yet started, on a backup of the shared one's home folder."""
-    yield (copy := Server.from_backup_of(server, tmp_path, cpus=2))
+    yield (copy := Server.from_backup_of(server, tmp_path, cpus=1))
     copy.stop()
 
 
@@ -60,7 +62,7 @@ def exported_scores(server, search):
 
 
 def test_a_restored_answer_names_the_restored_folder(restored, blended):
-    search = json.loads(run(restored.home, "show", blended["id"], "--json").stdout)
+    search = json.loads(call(restored.home, "show", blended["id"], "--json").stdout)
     for answer in (search["best"], search["best_blend"]):
         assert Path(answer["model"]).parent == restored.home / "models"
         assert Path(answer["model"], "model.safetensors").exists()
@@ -107,19 +109,19 @@ def test_a_winner_stays_usable_after_its_extension_is_cancelled(restored, grid):
     until(lambda: server.get(route)["cost"]["reused"] >= 3)
     assert exported_scores(server, search) == before
     assert server.post(f"{route}/cancel")["best"] == search["best"]
-    run(server.home, "gc", "--yes").check_returncode()
+    call(server.home, "gc", "--yes").check_returncode()
     assert exported_scores(server, search) == before
 
 
 def test_an_estimate_counts_the_checkpoints_that_were_removed(restored, grid):
     def trainings(**changes):
-        estimate = restored.post("/searches/estimate", **GRID | changes)
-        return estimate["fewest_trainings"], estimate["most_trainings"]
+        with opened(restored.home) as client:
+            estimate = client.estimate(SearchRequest(**GRID | changes))
+        return estimate.fewest_trainings, estimate.most_trainings
 
-    restored.start()
     wider = {"recipe": {"steps": 2, "beam": 2}}
     assert trainings(**wider) == (0, 0)
-    run(restored.home, "gc", "--yes").check_returncode()
+    call(restored.home, "gc", "--yes").check_returncode()
     assert trainings(**wider) == (2, 2)
     # Scores are kept, and only the winner needs its checkpoint.
     assert trainings(objective={"bleu1": -1}) == (0, 1)

@@ -39,7 +39,7 @@ GRID = {"runner": "scoreless", "strategy": "grid", "max_weight": 2}
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def jobs_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("jobs")
     (folder / "mine.py").write_text(TRAINERS)
     server = Server(
@@ -50,8 +50,14 @@ def server(tmp_path_factory):
         token=TOKEN,
         grace_seconds=3,
     )
-    yield server.start()
+    yield server
     server.stop()
+
+
+@pytest.fixture
+def server(jobs_server):
+    """One of the tests stops it."""
+    return jobs_server if jobs_server.process else jobs_server.start()
 
 
 def test_a_training_that_lacks_one_objective_serves_every_other(server):

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from rewardtune.trainer.metrics.names import METRICS
+from tests.support.in_process import call
 from tests.support.own_trainers import server_with_runners
-from tests.support.server import run
 
 HILL = {"runner": "hill", "max_weight": 2}
 
@@ -60,7 +60,7 @@ def test_one_training_shares_the_memo_and_its_version_does_not(server, grid):
 
 
 def test_the_example_learns(server):
-    done = run(
+    done = call(
         server.home,
         "search",
         "--runner",

@@ -7,9 +7,6 @@ import pytest
 
 from rewardtune.api.http import examples
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.schemas.requests import PresetName, StrategyName
-from rewardtune.search_service.strategies.registry import STRATEGIES
-from rewardtune.trainer.settings import PRESETS
 from tests.support.tables import peaked_table
 
 BASE, TABLE = {"base": "phantoms"}, peaked_table()
@@ -140,8 +137,3 @@ def test_the_documented_examples_are_accepted(server):
     (pairs,) = examples.PAIRS.values()
     scores = server.post("/score", **pairs)
     assert scores["items"][0]["bleu1"] == pytest.approx(4 / 5)
-
-
-def test_the_names_that_requests_take_are_those_that_exist():
-    assert set(StrategyName.__args__) == STRATEGIES.keys()
-    assert set(PresetName.__args__) == PRESETS.keys()

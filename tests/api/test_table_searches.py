@@ -9,8 +9,9 @@ import signal
 
 import pytest
 
+from tests.support.in_process import call
 from tests.support.processes import descendants, in_role, lives
-from tests.support.server import run, until
+from tests.support.server import until
 from tests.support.tables import GREEDY_ORDER, peaked_table, spelled
 
 
@@ -34,7 +35,7 @@ def greedy_then_grid(server):
 def test_the_papers_table_v(server, real_data):
     def search(strategy):
         table = real_data / "table5.csv"
-        done = run(server.home, "search", "--table", table, "--strategy", strategy, "--json")
+        done = call(server.home, "search", "--table", table, "--strategy", strategy, "--json")
         return json.loads(done.stdout)
 
     greedy, grid = search("greedy"), search("grid")
@@ -71,7 +72,7 @@ def test_a_comparison_costs_each_search_as_if_alone(server, greedy_then_grid):
         (4, 3),
         (9, 3),
     ]
-    command = run(server.home, "compare", greedy["id"], grid["id"], "--json")
+    command = call(server.home, "compare", greedy["id"], grid["id"], "--json")
     assert json.loads(command.stdout) == comparison
 
 
@@ -92,8 +93,12 @@ def test_trials_are_paged_sorted_and_polled(server, greedy_then_grid):
     assert asked(server, grid, sort="-score", limit=3) == ["112", "212", "122"]
     assert asked(server, grid, sort="-weights.cider", offset=3, limit=1) == ["231"]
     assert server.http.get(route, params={"limit": 2}).headers["X-Total-Count"] == "27"
-    last = max(trial["revision"] for trial in server.get(route))
-    assert len(server.get(route, changed_after=last - 1)) == 1
+    # Trials that ran in one batch share a revision.
+    trials = server.get(route)
+    revisions = {trial["revision"] for trial in trials}
+    assert len(revisions) > 1
+    for seen in revisions:
+        assert server.get(route, changed_after=seen) == [t for t in trials if t["revision"] > seen]
     assert server.get(route, changed_after=grid["revision"]) == []
     changed = [search["id"] for search in server.get("/searches", changed_after=greedy["revision"])]
     assert grid["id"] in changed
@@ -137,7 +142,9 @@ def test_a_search_keeps_its_processes_from_round_to_round(server):
     points = itertools.product(range(1, 5), repeat=4)
     table = [{**dict(zip("abcd", point, strict=True)), "score": sum(point)} for point in points]
     route = f"/searches/{server.post('/searches', table=table)['id']}"
-    until(lambda: seen.update(actors()) or server.get(route)["status"] == "finished")
+    until(lambda: seen.update(actors()) or server.get(route)["status"] in ("finished", "failed"))
+    seen.update(actors())
+    assert server.get(route)["error"] is None
     assert seen
     assert len(seen - before) <= 2
 

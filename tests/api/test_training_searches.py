@@ -8,9 +8,11 @@ import pytest
 from PIL import Image
 
 from rewardtune.trainer.metrics.names import METRICS
+from tests.support.processes import in_role, lives
 from tests.support.server import until
 
 SMALL = {"base": "phantoms", "metrics": ["bleu4", "cider"], "max_weight": 2, "recipe": {"steps": 3}}
+TEST_REPORTS = "models/*/reports-test-*"
 
 
 def counts(search):
@@ -19,7 +21,9 @@ def counts(search):
 
 @pytest.fixture(scope="module")
 def grid(server):
-    return server.search(**SMALL, strategy="grid")
+    """With `tested`: the models that had been run on the test split by the time it ended."""
+    search = server.search(**SMALL, strategy="grid")
+    return search | {"tested": [path.parent.name for path in server.home.glob(TEST_REPORTS)]}
 
 
 def test_equal_ratios_are_one_trial(grid):
@@ -35,10 +39,7 @@ def test_the_answer_is_chosen_on_validation_and_reported_on_test(server, grid):
         assert grid["baselines"]["constant_report"][split]["distinct_reports"] == 1
     assert best["test"] != best["validation"]
     assert grid["baselines"]["base"]["validation"] == server.get("/bases/phantoms")["validation"]
-    tested = [path.parent for path in server.home.glob("models/*/reports-test-*")]
-    assert [t["number"] for t in trials if server.home / "models" / t["key"] in tested] == [
-        best["trial"]
-    ]
+    assert [t["number"] for t in trials if t["key"] in grid["tested"]] == [best["trial"]]
     assert "rests on one seed" in grid["notes"][0]
     assert "The data are synthetic." in grid["notes"]
 
@@ -124,15 +125,15 @@ def test_cancelling_frees_the_workers_and_resuming_goes_on(server):
         return len(activities) == 2 and all(a and a["reward"] is not None for a in activities)
 
     until(is_training)
+    workers = in_role(server.process, "worker")
+    assert len(workers) == 2
     assert server.get("/resources")["cpus_in_use"] == 2
     assert server.post(f"{route}/cancel")["status"] == "cancelled"
     assert {trial["status"] for trial in server.get(f"{route}/trials")} == {"skipped"}
     assert server.get("/resources")["cpus_in_use"] == 0
-    # It could not train again if the cancelled trials still held both workers.
+    until(lambda: not any(map(lives, workers)))
     assert server.post(f"{route}/resume")["status"] == "running"
-    until(lambda: server.get(route)["running"] and not is_training())
     until(is_training)
-    server.post(f"{route}/cancel")
 
 
 def test_a_failed_search_names_the_cause_and_can_be_retried(server):

@@ -1,12 +1,12 @@
 """`gc` and `backup`, and searches that meet a checkpoint that is gone or damaged."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.server import COMMAND, PATIENCE, Server, environment, run, until
+from tests.support.in_process import call
+from tests.support.server import Server, run, until
 
 GRID = {
     "base": "phantoms",
@@ -24,13 +24,12 @@ def copy(server, tmp_path_factory):
     search = server.post("/searches", **GRID | {"recipe": {"steps": 10**6}}, max_trials=1)
     route = f"/searches/{search['id']}"
     until(lambda: any(trial["activity"] for trial in server.get(route)["running"]))
-    restored = Server.from_backup_of(server, tmp_path_factory.mktemp("upkeep"), cpus=2)
+    restored = Server.from_backup_of(server, tmp_path_factory.mktemp("upkeep"), cpus=1)
     server.post(f"{route}/cancel")
-    restored.start()
-    restored.interrupted = restored.get(route)
-    restored.post(f"{route}/cancel")
-    yield restored
-    restored.stop()
+    with restored:
+        restored.interrupted = restored.get(route)
+        restored.post(f"{route}/cancel")
+        yield restored
 
 
 def trials(server, search, stage="search"):
@@ -52,17 +51,16 @@ def test_a_backup_is_a_home_folder_without_the_token(server, copy):
     assert copy.token != server.token
     archive = copy.home.with_suffix(".tar")
     assert archive.stat().st_mode & 0o077 == 0
-    assert "exists" in run(server.home, "backup", archive).stderr
+    assert "exists" in call(server.home, "backup", archive).stderr
 
 
 def test_gc_asks_and_keeps_every_score_and_answer(copy):
     grid = copy.search(**GRID)
     before = trials(copy, grid)
-    listed = json.loads(run(copy.home, "gc", "--dry-run", "--json").stdout)
+    listed = json.loads(call(copy.home, "gc", "--dry-run", "--json").stdout)
 
     def gc(answer):
-        options = {"env": environment(copy.home), "timeout": PATIENCE, "capture_output": True}
-        return subprocess.run([COMMAND, "gc", "--json"], input=answer, text=True, **options)
+        return run(copy.home, "gc", "--json", answer=answer)
 
     declined = gc("n\n")
     assert (declined.returncode, declined.stderr[:10]) == (1, "Would free")
@@ -116,18 +114,6 @@ def test_removed_experts_are_trained_again_only_for_new_blends(copy):
     assert (Path(wider["best_blend"]["model"]) / "model.safetensors").exists()
 
 
-def test_gc_spares_a_running_search_but_not_a_cancelled_one(copy):
-    search = copy.post("/searches", **GRID | {"recipe": {"steps": 10**6 + 1}}, max_trials=1)
-    (trial,) = until(lambda: trials(copy, search))
-    folder = checkpoint(copy, trial).parent
-    until(lambda: folder.exists() and any(folder.iterdir()))
-    collect(copy)
-    assert any(folder.iterdir())
-    copy.post(f"/searches/{search['id']}/cancel")
-    freed = [item["id"] for item in collect(copy)["items"] if item["kind"] != "log"]
-    assert freed == [f"models/{trial['key']}"]
-
-
 def test_a_damaged_checkpoint_is_named_and_removing_it_mends_it(copy):
     request = GRID | {"seed": 35, "max_trials": 1}
     model = Path(copy.search(**request)["best"]["model"]) / "model.safetensors"
@@ -138,3 +124,15 @@ def test_a_damaged_checkpoint_is_named_and_removing_it_mends_it(copy):
     copy.post(f"/searches/{other_beam['id']}/retry")
     mended = copy.wait(other_beam["id"])
     assert (mended["status"], mended["cost"]["trained"]) == ("finished", 1)
+
+
+def test_gc_spares_a_running_search_but_not_a_cancelled_one(copy):
+    search = copy.post("/searches", **GRID | {"recipe": {"steps": 10**6 + 1}}, max_trials=1)
+    (trial,) = until(lambda: trials(copy, search))
+    folder = checkpoint(copy, trial).parent
+    until(lambda: folder.exists() and any(folder.iterdir()))
+    collect(copy)
+    assert any(folder.iterdir())
+    copy.post(f"/searches/{search['id']}/cancel")
+    freed = [item["id"] for item in collect(copy)["items"] if item["kind"] != "log"]
+    assert freed == [f"models/{trial['key']}"]

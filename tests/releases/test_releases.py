@@ -4,22 +4,12 @@ import io
 import json
 import re
 import zipfile
-from contextlib import contextmanager
 
 import pytest
 
-from rewardtune.api.connection import connect
 from rewardtune.trainer.generation.generator import Generator
+from tests.support.in_process import opened
 from tests.support.releases import VERSIONS, Release, unpack
-
-
-@contextmanager
-def opened(home):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("REWARDTUNE_HOME", str(home))
-        with connect(trains=False) as client:
-            patch.undo()
-            yield client
 
 
 @pytest.fixture(scope="module", params=VERSIONS)

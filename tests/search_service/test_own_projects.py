@@ -7,9 +7,10 @@ import pytest
 from rewardtune.search_service.errors import WorkFailedError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.plans import plan_search
-from rewardtune.search_service.runners.registry import training_runner
+from rewardtune.search_service.runners.own import OwnTrainer
+from rewardtune.search_service.schemas.plans import Plan, training_runner
 from rewardtune.search_service.schemas.requests import SearchRequest
-from rewardtune.search_service.schemas.searches import Cost, OwnTrainer, Plan, Result
+from rewardtune.search_service.schemas.searches import Cost, Result
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import searches
 from rewardtune.search_service.store.database import Database
@@ -33,7 +34,7 @@ def launch(tmp_path, monkeypatch):
     def launch_from(folder):
         monkeypatch.setenv("PYTHONPATH", str(tmp_path / folder))
         with database.write() as db:
-            plan = plan_search(db, SearchRequest(runner="m"), settings).plan
+            plan = plan_search(db, SearchRequest(runner="m"), settings)
             empty = Result(cost=Cost(grid_size=1), fewest_trials=1, most_trials=1)
             searches.create(db, None, plan, empty, [])
         return training_runner(home, plan)
@@ -66,6 +67,6 @@ def test_a_project_keeps_its_trials_through_edits_and_moves(launch, tmp_path):
 def test_a_search_of_format_1_keeps_its_keys_and_goes_on(launch):
     home = launch("a").home
     stored = OwnTrainer(name="m", target="train:main", version="1", rewards=[], scale_free=False)
-    runner = training_runner(home, Plan(strategy="grid", space={}, runner=stored))
+    runner = training_runner(home, Plan(strategy="grid", space={}, subject=stored))
     assert runner.id == fingerprint({"callable": "train:main", "version": "1"})
     assert run_trial(runner).score == 1

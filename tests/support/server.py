@@ -13,6 +13,7 @@ import httpx
 
 COMMAND = str(Path(sys.executable).with_name("rewardtune"))
 PATIENCE = 300
+_ACTIVE = ("queued", "running")
 
 
 def environment(home, **settings):
@@ -21,11 +22,12 @@ def environment(home, **settings):
     return {**inherited, "REWARDTUNE_HOME": str(home), **ours}
 
 
-def run(home, *arguments, cwd=None, **settings):
+def run(home, *arguments, cwd=None, answer=None, **settings):
     return subprocess.run(
         [COMMAND, *map(str, arguments)],
         env=environment(home, **settings),
         cwd=cwd,
+        input=answer,
         capture_output=True,
         text=True,
         timeout=PATIENCE,
@@ -33,10 +35,12 @@ def run(home, *arguments, cwd=None, **settings):
 
 
 def until(condition):
-    deadline = time.monotonic() + PATIENCE
+    """It looks less often as time passes, so as to leave the cores to the work that it awaits."""
+    began = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE, "waited in vain"
+        time.sleep(min(0.02 + waited / 20, 0.2))
     return value
 
 
@@ -47,7 +51,17 @@ class Server:
         self.command = [*launcher, COMMAND, "serve", *map(str, flags)]
         self.log = self.home.with_name(f"{self.home.name}.stderr")
         self.port = 0
-        self.process = None
+        self.process = self.http = None
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.stop()
+            raise
+
+    def __exit__(self, *_):
+        self.stop()
 
     @classmethod
     def from_backup_of(cls, other, folder, **settings):
@@ -83,8 +97,9 @@ class Server:
         return self
 
     def stop(self, how=signal.SIGTERM):
-        if self.process:
+        if self.http:
             self.http.close()
+        if self.process:
             self.process.send_signal(how)
             self.process.communicate(timeout=PATIENCE)
             self.process = None
@@ -111,12 +126,17 @@ class Server:
     def wait_for(self, route):
         def ended():
             work = self.get(route)
-            return work["status"] not in ("queued", "running") and work
+            return work["status"] not in _ACTIVE and work
 
         return until(ended)
 
     def wait(self, search_id):
         return self.wait_for(f"/searches/{search_id}")
+
+    def cancel_all(self):
+        for search in self.get("/searches"):
+            if search["status"] in _ACTIVE:
+                self.post(f"/searches/{search['id']}/cancel")
 
     def wait_for_ray(self):
         until(lambda: self.get("/resources")["gpus"] is not None)

@@ -10,6 +10,7 @@ from rewardtune.trainer.results import BaseSummary, DatasetSummary
 from rewardtune.trainer.settings import PRESETS
 from rewardtune.trainer.training.pretrain import pretrain
 from rewardtune.trainer.training.scst import train_trial
+from tests.support.once import built_once
 
 DEMO = PRESETS["demo"]
 
@@ -26,16 +27,21 @@ def ignore(_progress):
 @pytest.fixture(scope="session")
 def dataset(tmp_path_factory):
     """The demo's phantoms, moved after the import as the service moves them."""
-    root = tmp_path_factory.mktemp("phantoms")
-    draw_phantoms(root / "source")
-    summary = build_dataset(root / "source", None, DEMO.data, root / "partial", ignore)
-    return Built((root / "partial").rename(root / "dataset"), summary)
+
+    def build(root):
+        draw_phantoms(root / "source")
+        summary = build_dataset(root / "source", None, DEMO.data, root / "partial", ignore)
+        return Built((root / "partial").rename(root / "dataset"), summary)
+
+    return built_once(tmp_path_factory, "dataset", build)[1]
 
 
 @pytest.fixture(scope="session")
 def base(dataset, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("base")
-    return Built(folder, pretrain(dataset.folder, DEMO.pretraining, folder, ignore))
+    def build(folder):
+        return pretrain(dataset.folder, DEMO.pretraining, folder, ignore)
+
+    return Built(*built_once(tmp_path_factory, "base", build))
 
 
 @pytest.fixture(scope="session")

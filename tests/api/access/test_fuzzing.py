@@ -63,6 +63,4 @@ def test_changing_things(guarded):
     search = guarded.search(table=peaked_table(), max_trials=4)
     changing = [operation for operation in operations_of(guarded) if not reads(operation)]
     statuses = fuzz(guarded, changing, {"search_id": search["id"]})
-    for launched in guarded.get("/searches"):  # Other tests count this server's work.
-        guarded.post(f"/searches/{launched['id']}/cancel")
     assert statuses >= {200, 404, 409, 422}

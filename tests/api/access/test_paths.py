@@ -9,7 +9,7 @@ from PIL import Image
 
 from rewardtune.trainer.importing.synthetic import draw_phantoms
 from rewardtune.trainer.limits import MAX_IMAGE_PIXELS, MAX_REPORT_CHARACTERS
-from tests.support.server import run
+from tests.support.in_process import call
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,7 @@ def test_the_owners_commands_may_name_any_path(guarded, outside, tmp_path):
     assert stat.filemode(socket.stat().st_mode) == "srw-------"
     assert len(str(socket)) > 108
     add = "data", "add", "mine", outside, "--dry-run", "--url", guarded.url
-    done = run(guarded.home, *add, token=guarded.token)
+    done = call(guarded.home, *add, token=guarded.token)
     assert done.returncode == 0, done.stderr
     # The token alone, from another home folder, is not enough.
-    assert "--data-folder" in run(tmp_path, *add, token=guarded.token).stderr
+    assert "--data-folder" in call(tmp_path, *add, token=guarded.token).stderr

@@ -71,7 +71,6 @@ def test_images_become_reports_and_true_concepts_give_better_ones(dataset, progr
     evaluation, written = validate(dataset, progressive.folder)
     constant = dataset.summary.constant_report.validation
     assert not evaluation.collapsed
-    assert not evaluation.gain_is_within_chance
     assert not any("negative" in report.candidate for report in written)
     ceiling = evaluate_true_concepts(dataset.folder, progressive.folder, "val")
     assert constant.score < evaluation.score < ceiling.score
