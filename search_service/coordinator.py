@@ -55,7 +55,7 @@ class Coordinator:
         self._ownership.release()
 
     def add_dataset(self, request: DatasetRequest, allowed: AllowedPaths = ANYWHERE) -> None:
-        self._prepare("dataset", plan_dataset(request, allowed))
+        self._prepare("dataset", plan_dataset(request, allowed, self._settings.backbones))
 
     def pretrain(self, request: BaseRequest) -> None:
         with self._database.read() as db:

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import platformdirs
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from rewardtune.trainer.limits import MAX_QUEUED_SEARCHES
+from rewardtune.trainer.settings import GIVEN_FEATURES, DataSettings
 
 
 def _split(value: object) -> object:
@@ -16,8 +17,17 @@ def _split(value: object) -> object:
     return value
 
 
+def _is_not_taken(name: str) -> str:
+    if name == GIVEN_FEATURES or DataSettings(backbone=name).backbone_is_built_in:
+        raise ValueError("this name is built in")
+    return name
+
+
 T = TypeVar("T")
 CommaSeparated = Annotated[list[T], NoDecode, BeforeValidator(_split)]
+BackboneName = Annotated[str, Field(pattern=r"^\w[\w.-]*$"), AfterValidator(_is_not_taken)]
+# A relative folder would be looked for wherever the import's process happens to run.
+HubNameOrFolder = Annotated[str, Field(pattern=r"^(/.+|\w[\w.-]*(/\w[\w.-]*)?)$")]
 
 
 class Settings(BaseSettings):
@@ -39,3 +49,4 @@ class Settings(BaseSettings):
     allowed_hosts: CommaSeparated[str] = Field(default_factory=list)
 
     runners: dict[str, str] = Field(default_factory=dict)
+    backbones: dict[BackboneName, HubNameOrFolder] = Field(default_factory=dict)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from rewardtune.api.cli.options import AsJson, RecipeFile, Settings, Url, given, read_overrides
-from rewardtune.trainer.settings import ARCHITECTURES
+from rewardtune.trainer.settings import ARCHITECTURES, PRESETS
 
 app = Typer()
 data = Typer(help="Add datasets.", no_args_is_help=True)
@@ -27,9 +27,11 @@ def add(
     reports: Annotated[
         Path | None, Option(help="MIMIC-CXR's report files: their folder or zip archive.")
     ] = None,
-    preset: Annotated[
-        str | None, Option(help="small (the default), medium, paper or demo.")
+    features: Annotated[
+        Path | None,
+        Option(help="Your own, by study id: an .npz or .safetensors file, or a folder of .npy."),
     ] = None,
+    preset: Annotated[str | None, Option(help=f"{', '.join(PRESETS)}; by default small.")] = None,
     sections: Annotated[
         str | None, Option(help="both (the default), findings or impression.")
     ] = None,
@@ -56,6 +58,7 @@ def add(
         path=path.absolute(),
         images=images and images.absolute(),
         reports=reports and reports.absolute(),
+        features=features and features.absolute(),
         recipe=read_overrides(recipe, settings),
         dry_run=dry_run,
         **given(preset=preset, sections=sections, punctuation=punctuation),

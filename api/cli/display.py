@@ -98,6 +98,7 @@ def _show_search(search: Search) -> None:
             "Best blend": blend,
             "Base": baselines.base,
             "Constant report": baselines.constant_report,
+            "Retrieval": baselines.retrieval,
         }
         _evaluations(
             (f"{name}, {split}", getattr(model, split, None))
@@ -140,18 +141,23 @@ def _show_model_evaluation(result: ModelEvaluation) -> None:
         f"{model.decoding.beam}: {evaluation.distinct_reports:,} distinct reports, "
         f"image gain {evaluation.image_gain:.3f}.\n"
     )
-    columns = {"Model": (result.metrics, "")}
-    for name, yardstick in (("base", result.base), ("constant report", result.constant_report)):
-        if yardstick:
-            columns[f"Gain over {name}"] = (yardstick.gain, "+")
-    columns["Constant report"] = (result.constant_report.metrics, "")
-    rows = [
-        [metric, *(cell(intervals[metric], sign) for intervals, sign in columns.values())]
-        for metric in ("score", *METRICS, *CLINICAL_METRICS)
-    ]
-    normal = evaluation.always_normal or {}
-    rows = [[*row, score_text(normal.get(row[0]))] for row in rows]
-    print_table(["", *columns, "Always normal"], rows)
+    baselines = {"constant report": result.constant_report, "retrieval": result.retrieval}
+    scores = {name.capitalize(): each.metrics for name, each in baselines.items() if each}
+    scores = {"Model": result.metrics} | scores
+    yardsticks = {"base": result.base} | baselines
+    gains = {f"Gain over {name}": each.gain for name, each in yardsticks.items() if each}
+    metrics, normal = ("score", *METRICS, *CLINICAL_METRICS), evaluation.always_normal or {}
+    print_table(
+        ["", *scores, "Always normal"],
+        [
+            [name, *(cell(each[name]) for each in scores.values()), score_text(normal.get(name))]
+            for name in metrics
+        ],
+    )
+    print_table(
+        ["", *gains],
+        [[name, *(cell(each[name], "+") for each in gains.values())] for name in metrics],
+    )
     print(*result.notes, sep="\n")
 
 

@@ -33,11 +33,13 @@ def show_dataset(dataset: Dataset) -> None:
         if what == "report" or any(counts.values()):
             shares = (f"{n:,} of {report.studies[split]:,} {split}" for split, n in counts.items())
             print(f"Held-out studies whose {what} is also in training: {', '.join(shares)}.")
-    if constant := dataset.constant_report:
-        print(
-            f"One constant report scores {constant.validation.score:.4f} on validation and "
-            f"{constant.test.score:.4f} on test."
-        )
+    baselines = {"One constant report": dataset.constant_report, "Retrieval": dataset.retrieval}
+    for name, scores in baselines.items():
+        if scores:
+            print(
+                f"{name} scores {scores.validation.score:.4f} on validation and "
+                f"{scores.test.score:.4f} on test."
+            )
     for note in report.notes:
         print(note)
     if dataset.dry_run:

@@ -71,7 +71,7 @@ def evaluate(
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
-    """Score a model with bootstrap intervals, against its base and one constant report."""
+    """Score a model with bootstrap intervals, against its base, a constant report and retrieval."""
     from rewardtune.api.cli.display import show
     from rewardtune.api.connection import connect
     from rewardtune.search_service.schemas.requests import EvaluateRequest

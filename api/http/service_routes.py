@@ -30,9 +30,9 @@ def get_resources(service: TheService) -> Resources:
 
 
 @router.get("/choices")
-def get_choices() -> Choices:
-    """The strategies, rewards, objectives, presets and architectures that a request may name."""
-    return list_choices()
+def get_choices(service: TheService) -> Choices:
+    """The strategies, rewards, objectives, presets, backbones and architectures on offer."""
+    return list_choices(service.settings)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

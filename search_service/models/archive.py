@@ -9,9 +9,14 @@ from sqlalchemy import Connection
 
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.models.finding import caveats, find_model, scored_by
+from rewardtune.search_service.runners.baselines import (
+    Baseline,
+    ConstantBaseline,
+    RetrievalBaseline,
+)
 from rewardtune.search_service.schemas.assets import Dataset
 from rewardtune.search_service.store import assets, memo
-from rewardtune.trainer.results import Split
+from rewardtune.trainer.results import ConstantReport, Retrieval, Split
 
 
 def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | bytes]:
@@ -27,9 +32,16 @@ def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | by
         found = {name: memo.find_measurement(db, key, method, s) for name, s in splits.items()}
         return {name: asdict(m.evaluation) for name, m in found.items() if m and m.evaluation}
 
-    constant = assets.get(db, Dataset, model.dataset).constant_report
-    assert constant is not None
-    as_imported = {"validation": asdict(constant.validation), "test": asdict(constant.test)}
+    dataset = assets.get(db, Dataset, model.dataset)
+    assert dataset.constant_report is not None
+
+    def of_baseline(
+        baseline: Baseline, imported: ConstantReport | Retrieval | None
+    ) -> dict[str, object]:
+        splits = ("validation", "test") if imported else ()
+        return {name: asdict(getattr(imported, name)) for name in splits} | scores(baseline.key)
+
+    constant = ConstantBaseline(evaluator, dataset.constant_report.text)
     as_pretrained = {}
     if model.kind == "base" and model.validation:
         as_pretrained["validation"] = asdict(model.validation)
@@ -44,7 +56,8 @@ def exported_files(db: Connection, home: Home, name: str) -> dict[str, Path | by
         scores={
             "model": scores(model.key) or as_pretrained,
             "base": scores(model.base_id) or as_pretrained,
-            "constant_report": scores(evaluator.constant_report_key) or as_imported,
+            "constant_report": of_baseline(constant, dataset.constant_report),
+            "retrieval": of_baseline(RetrievalBaseline(evaluator), dataset.retrieval),
             "notes": caveats(model),
         },
     )

@@ -12,7 +12,7 @@ from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.models import Model
 from rewardtune.search_service.schemas.searches import Search, Trial
 from rewardtune.search_service.store import assets, history, memo, searches
-from rewardtune.trainer.settings import PRESETS, Preset
+from rewardtune.trainer.settings import PRESETS, Recipe
 
 
 def find_model(db: Connection, home: Home, name: str) -> Model:
@@ -22,8 +22,9 @@ def find_model(db: Connection, home: Home, name: str) -> Model:
     else:
         model = _trial(*_find_trial(db, name))
     if not home.checkpoint(model.key).exists():
-        preset = PRESETS[assets.get(db, Base, model.base).preset]
-        raise ConflictError(_why_there_is_no_checkpoint(name, model, preset))
+        base = assets.get(db, Base, model.base)
+        defaults = PRESETS[base.preset].recipe_for(base.settings)
+        raise ConflictError(_why_there_is_no_checkpoint(name, model, defaults))
     # A blend gets its image gain only after its trial.
     method = scored_by(db, home, model).method
     if measured := memo.find_measurement(db, model.key, method, "val"):
@@ -45,13 +46,8 @@ def caveats(model: Model) -> list[str]:
     notes = []
     if model.validation and model.validation.collapsed:
         notes.append(
-            "The model has collapsed: on validation it writes too few distinct reports, or gains "
-            "nothing from the image."
-        )
-    elif model.validation and model.validation.gain_is_within_chance:
-        notes.append(
-            "The model's image gain on validation is no more than chance can give, so its reports "
-            "may not depend on the image."
+            "The model has collapsed: on validation its reports gain no more from the image than "
+            "chance gives."
         )
     if model.synthetic:
         notes.append("The model was trained on synthetic data.")
@@ -119,23 +115,23 @@ def _trial(search: Search, trial: Trial) -> Model:
     )
 
 
-def _why_there_is_no_checkpoint(name: str, model: Model, preset: Preset) -> str:
+def _why_there_is_no_checkpoint(name: str, model: Model, defaults: Recipe) -> str:
     if model.kind == "base":
         return f"The checkpoint of the base {name!r} is missing from the home folder."
     if model.kind == "blend":
         return f"The blend {name} has no checkpoint: a search keeps only that of its best blend."
     return (
         f"The checkpoint of {name} was removed, as `rewardtune gc` does; its scores are kept. "
-        f"This trains it again: `{_training_command(model, preset)}`"
+        f"This trains it again: `{_training_command(model, defaults)}`"
     )
 
 
-def _training_command(model: Model, preset: Preset) -> str:
+def _training_command(model: Model, defaults: Recipe) -> str:
     assert model.weights is not None
     assert model.recipe is not None
     weights = ",".join(f"{metric}={weight}" for metric, weight in model.weights.items())
     words = ["rewardtune", "train", model.base, "--weights", weights, "--seed", str(model.seed)]
     for name, value in vars(model.recipe).items():
-        if value != getattr(preset.recipe, name):
+        if value != getattr(defaults, name):
             words += ["--set", f"{name}={value}"]
     return shlex.join(words)

@@ -1,5 +1,6 @@
 """A model's scores on a split, with bootstrap intervals and its gains over the yardsticks."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from sqlalchemy import Connection
 
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.models.finding import caveats, evaluator_for, find_model
+from rewardtune.search_service.runners.baselines import RetrievalBaseline
 from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.schemas.assets import Dataset
 from rewardtune.search_service.schemas.models import Interval, Model, ModelEvaluation, Yardstick
@@ -42,7 +44,7 @@ def plan_scoring(db: Connection, home: Home, request: EvaluateRequest) -> Scorin
 
 
 def evaluate_model(scoring: Scoring) -> ModelEvaluation:
-    """For a side process, since it loads numba, and torch unless the reports are stored."""
+    """For a side process, since it loads numba and torch."""
     from rewardtune.trainer.evaluation.bootstrap import Resampled
 
     model, split, evaluator = scoring.model, scoring.split, scoring.evaluator
@@ -64,6 +66,9 @@ def evaluate_model(scoring: Scoring) -> ModelEvaluation:
             evaluator.measure(model.base_id, split)
         base = yardstick([report.candidate for report in evaluator.reports(model.base_id, split)])
     constant = yardstick([scoring.constant_report] * len(written))
+    retrieved = _retrieved(evaluator, split)
+    retrieval = yardstick(retrieved) if retrieved else None
+    yardsticks = {"one constant report": constant, "retrieval": retrieval, "the base": base}
     return ModelEvaluation(
         model=model,
         split=split,
@@ -71,9 +76,19 @@ def evaluate_model(scoring: Scoring) -> ModelEvaluation:
         evaluation=evaluation,
         metrics=_intervals(ours),
         constant_report=constant,
+        retrieval=retrieval,
         base=base,
-        notes=_notes(model, split, {"one constant report": constant, "the base": base}),
+        notes=_notes(model, split, yardsticks),
     )
+
+
+def _retrieved(evaluator: Evaluator, split: Split) -> list[str] | None:
+    try:
+        return RetrievalBaseline(evaluator).reports(split)
+    except OSError:
+        if os.access(evaluator.dataset, os.W_OK):
+            raise
+        return None  # It has no reader, and cannot be given one.
 
 
 def _intervals(resampled: "Resampled") -> dict[str, Interval]:

@@ -1,5 +1,8 @@
 """What the server itself does for an import. Whatever could take long is left to its process."""
 
+import os
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +10,7 @@ from typing import TYPE_CHECKING
 from rewardtune.search_service.planning.overrides import overridden, refuse_unknown
 from rewardtune.search_service.schemas.assets import Dataset, DatasetRequest
 from rewardtune.trainer.errors import InputError
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.settings import GIVEN_FEATURES, PRESETS
 from rewardtune.trainer.storage.allowed_paths import AllowedPaths, PathNotAllowedError
 
 if TYPE_CHECKING:
@@ -19,7 +22,9 @@ _QUICKLY_READ_BYTES = 2 * 2**20
 _COMPRESSED = (".gz", ".tgz", ".tar")
 
 
-def plan_dataset(request: DatasetRequest, allowed: AllowedPaths) -> Dataset:
+def plan_dataset(
+    request: DatasetRequest, allowed: AllowedPaths, backbones: Mapping[str, str]
+) -> Dataset:
     from rewardtune.trainer.importing.listing import Source
     from rewardtune.trainer.importing.recognition import recognise
 
@@ -31,6 +36,16 @@ def plan_dataset(request: DatasetRequest, allowed: AllowedPaths) -> Dataset:
     def located(path: Path) -> Path:
         # Links stay: a table's name and neighbours are those of the link, not of its target.
         return allowed.admit(path.expanduser().absolute())
+
+    features, location = request.features and located(request.features), None
+    if features:
+        if "backbone" in request.recipe:
+            raise InputError("features: they take the place of a backbone, so give only one")
+        if not os.path.exists(features):  # noqa: PTH110 (it never raises)
+            raise InputError(f"features: {features} does not exist")
+        settings = replace(settings, backbone=GIVEN_FEATURES)
+    elif not settings.backbone_is_built_in:
+        location = _location_of(settings.backbone, backbones)
 
     try:
         source = Source(
@@ -52,6 +67,8 @@ def plan_dataset(request: DatasetRequest, allowed: AllowedPaths) -> Dataset:
         path=str(source.path),
         images=str(source.images) if source.images else None,
         reports=str(source.reports) if source.reports else None,
+        features=str(features) if features else None,
+        backbone_location=location,
         data_folders=allowed.folders,
         dry_run=request.dry_run,
         settings=settings,
@@ -62,8 +79,19 @@ def plan_dataset(request: DatasetRequest, allowed: AllowedPaths) -> Dataset:
 def source_of(dataset: Dataset) -> "Source":
     from rewardtune.trainer.importing.listing import Source
 
-    images, reports = (Path(path) if path else None for path in (dataset.images, dataset.reports))
-    return Source(Path(dataset.path), images, reports, AllowedPaths(dataset.data_folders))
+    given = dataset.images, dataset.reports, dataset.features
+    images, reports, features = (Path(path) if path else None for path in given)
+    return Source(Path(dataset.path), images, reports, AllowedPaths(dataset.data_folders), features)
+
+
+def _location_of(backbone: str, registered: Mapping[str, str]) -> str:
+    if backbone not in registered:
+        known = ", ".join(map(repr, registered)) or "none"
+        raise InputError(
+            f"recipe: there is no backbone named {backbone!r} (registered: {known}). Give patches "
+            "or timm/NAME, or register it in the server's setting REWARDTUNE_BACKBONES."
+        )
+    return registered[backbone]
 
 
 def _is_quickly_read(path: Path) -> bool:

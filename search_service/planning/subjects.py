@@ -37,7 +37,9 @@ def _base(db: Connection, request: SearchRequest, settings: Settings) -> Resolve
     preset = PRESETS[base.preset]
     refuse_unknown(request.recipe, preset.recipe, preset.decoding)
     decoding = overridden(preset.decoding, request.recipe)
-    defaults = preset.recipe if decoding.repetition_penalty else preset.recipe.without_penalty()
+    defaults = preset.recipe_for(base.settings)
+    if not decoding.repetition_penalty:
+        defaults = defaults.without_penalty()
     recipe = overridden(defaults, request.recipe)
     if recipe.precision == "auto":
         recipe = replace(recipe, precision=base.summary.precision)

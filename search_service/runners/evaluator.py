@@ -40,21 +40,6 @@ class Evaluator:
         write_json(self._reports_file(model, split), [vars(report) for report in reports])
         return Measurement(evaluation.score, evaluation, time.perf_counter() - began)
 
-    @property
-    def constant_report_key(self) -> str:
-        """Stands in the memo where a model's key would."""
-        return fingerprint(["constant report", self.dataset_id])
-
-    def measure_constant_report(self, text: str, split: Split) -> Measurement:
-        from rewardtune.trainer.data.dataset import load_dataset
-        from rewardtune.trainer.evaluation.measuring import measure_with_image_gain
-
-        self.versions.require_installed()
-        began, dataset = time.perf_counter(), load_dataset(self.dataset)
-        studies = dataset.splits[split]
-        evaluation = measure_with_image_gain(studies, dataset.tokens([text] * len(studies)))
-        return Measurement(evaluation.score, evaluation, time.perf_counter() - began)
-
     def reports(self, model: str, split: Split) -> list[WrittenReport]:
         """Empty unless `measure` has run."""
         if not (path := self._reports_file(model, split)).exists():

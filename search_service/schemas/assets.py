@@ -11,7 +11,7 @@ from rewardtune.search_service.schemas.requests import Body, Name, Overrides, Pr
 from rewardtune.search_service.schemas.searches import Status
 from rewardtune.search_service.tracking.progress import Activity
 from rewardtune.trainer.importing.report import ImportReport, Reason
-from rewardtune.trainer.results import BaseSummary, ConstantReport, Evaluation, Split
+from rewardtune.trainer.results import BaseSummary, ConstantReport, Evaluation, Retrieval, Split
 from rewardtune.trainer.settings import DataSettings, PretrainSettings
 
 
@@ -23,6 +23,8 @@ class DatasetRequest(Body):
     """The folder of images, if they are not where the layout keeps them."""
     reports: Path | None = None
     """MIMIC-CXR's report files, as a folder or a zip archive, if they are not in `path`."""
+    features: Path | None = None
+    """Features of your own in place of a backbone's: `.npz`, `.safetensors` or a folder."""
     preset: PresetName = "small"
     sections: Literal["both", "findings", "impression"] | None = None
     punctuation: Literal["keep", "strip"] | None = None
@@ -47,6 +49,9 @@ class Dataset(Asset):
     path: str
     images: str | None
     reports: str | None = None
+    features: str | None = None
+    backbone_location: str | None = None
+    """Of a backbone from the server's setting `backbones`."""
     data_folders: tuple[Path, ...] | None = None
     """The only folders from which it may read. None stands for every path."""
     dry_run: bool = False
@@ -56,6 +61,8 @@ class Dataset(Asset):
     vocabulary: int | None = None
     synthetic: bool = False
     constant_report: ConstantReport | None = None
+    retrieval: Retrieval | None = None
+    """A dataset of format 1 gets it when a search next finishes on it."""
     report: ImportReport | None = None
     """What it kept and left out."""
 

@@ -32,5 +32,7 @@ class Choices(Document):
     objectives: list[str]
     """The metrics that the objective of a search of a base may weigh."""
     presets: list[PresetChoice]
+    backbones: list[str]
+    """Those that the server's settings register, beside timm's."""
     architectures: list[str]
     default_architecture: str

@@ -55,6 +55,8 @@ class ModelEvaluation(Document):
     metrics: dict[str, Interval]
     """Each of OBJECTIVES, with 95% intervals from resampling the studies."""
     constant_report: Yardstick
+    retrieval: Yardstick | None = None
+    """None if the dataset has no reader yet, and is read-only."""
     base: Yardstick | None
     """None if the model is the base."""
     notes: list[str]

@@ -91,6 +91,9 @@ class Baselines(Document):
     base_score: float
     """The search's objective, on validation."""
     constant_report_score: float
+    retrieval: ModelScores | None = None
+    """Each study gets the report that a linear reader of its image chooses. None in format 1."""
+    retrieval_score: float | None = None
 
 
 class Result(Document):

@@ -6,18 +6,25 @@ from functools import partial
 
 from rewardtune.search_service.errors import WorkFailedError
 from rewardtune.search_service.runners.base import Measurement, Task, objective_value
+from rewardtune.search_service.runners.baselines import (
+    Baseline,
+    ConstantBaseline,
+    RetrievalBaseline,
+)
 from rewardtune.search_service.runners.scst import Training, came_out_differently
 from rewardtune.search_service.schemas.assets import Dataset
-from rewardtune.search_service.schemas.plans import Plan, blend_runner, space_of, strategy_of
+from rewardtune.search_service.schemas.plans import blend_runner, space_of, strategy_of
 from rewardtune.search_service.schemas.searches import Baselines, BestBlend, ModelScores, Result
 from rewardtune.search_service.search.job import OnAWorker
 from rewardtune.search_service.search.ledger import as_best
+from rewardtune.search_service.search.notes import notes_on
 from rewardtune.search_service.search.restoration import restore
 from rewardtune.search_service.search.run import SearchRun
 from rewardtune.search_service.search.stages import Answer
 from rewardtune.search_service.store import assets, memo
 from rewardtune.search_service.strategies.base import Observation, best_of
-from rewardtune.trainer.results import ConstantReport, Evaluation, Split
+from rewardtune.search_service.tracking.progress import ProgressWriter
+from rewardtune.trainer.results import ConstantReport, Evaluation, Retrieval, Split
 
 Measure = Callable[[], Measurement]
 
@@ -28,16 +35,24 @@ class Conclusion:
         self._result, self._space = run.ledger.result, space_of(run.plan)
 
     def set_baselines(self) -> None:
-        """Before the trials, so that each can be seen beside the base and the constant report."""
+        """Before the trials, so that each can be seen beside them."""
         if (training := self._run.plan.training) is None or self._result.baselines:
             return
-        constant = self._constant_report(training)
+        with self._run.database.read() as db:
+            imported = assets.get(db, Dataset, training.dataset).constant_report
+        assert imported is not None
+        evaluator, objective = training.evaluator(self._run.home), self._run.plan.objective
+        scores = partial(self._baseline, training, ConstantBaseline(evaluator, imported.text))
+        constant = ConstantReport(imported.text, scores("val"), scores("test"))
+        retrieval = self._baseline(training, RetrievalBaseline(evaluator), "val")
         base = self._evaluate(training, training.base_id, "val")
         self._result.baselines = Baselines(
             base=ModelScores(validation=base),
             constant_report=constant,
-            base_score=objective_value(base, self._run.plan.objective),
-            constant_report_score=objective_value(constant.validation, self._run.plan.objective),
+            retrieval=ModelScores(validation=retrieval),
+            base_score=objective_value(base, objective),
+            constant_report_score=objective_value(constant.validation, objective),
+            retrieval_score=objective_value(retrieval, objective),
         )
 
     def draw(self, answer: Answer) -> Result:
@@ -71,6 +86,8 @@ class Conclusion:
         if (training := run.plan.training) and result.baselines:
             best.test = self._evaluate(training, key, "test")
             result.baselines.base.test = self._evaluate(training, training.base_id, "test")
+            if result.baselines.retrieval:
+                self._test_retrieval(training, result.baselines.retrieval)
             if training.recipe.scale_advantages:
                 with run.database.read() as db:
                     summary = memo.training_summary(db, key)
@@ -78,7 +95,7 @@ class Conclusion:
             if answer.best_blends:
                 result.best_blend = self._best_blend(training, answer)
         result.best = best
-        result.notes = _notes(run.plan, result, answer)
+        result.notes = notes_on(run.plan, result, answer)
         if came_out_differently(run.home.model(key)):
             result.notes.append(
                 "The winner's checkpoint had been removed, and training it again gave another "
@@ -86,19 +103,19 @@ class Conclusion:
             )
         return result
 
-    def _constant_report(self, training: Training) -> ConstantReport:
-        """Scored as this search's trials are: the dataset's own scores may be another version's."""
-        with self._run.database.read() as db:
-            imported = assets.get(db, Dataset, training.dataset).constant_report
-        assert imported is not None
-        evaluator, text = training.evaluator(self._run.home), imported.text
+    def _baseline(self, training: Training, baseline: Baseline, split: Split) -> Evaluation:
+        key = baseline.key
+        measure = partial(baseline.measure, split, ProgressWriter(self._run.home.progress(key)))
+        return self._evaluate(training, key, split, partial(self._on_a_worker, measure, key))
 
-        def evaluate(split: Split) -> Evaluation:
-            key = evaluator.constant_report_key
-            measure = partial(evaluator.measure_constant_report, text, split)
-            return self._evaluate(training, key, split, partial(self._on_a_worker, measure, key))
-
-        return ConstantReport(text, evaluate("val"), evaluate("test"))
+    def _test_retrieval(self, training: Training, scores: ModelScores) -> None:
+        retrieval = RetrievalBaseline(training.evaluator(self._run.home))
+        scores.test = self._baseline(training, retrieval, "test")
+        with self._run.database.write() as db:
+            dataset = assets.get(db, Dataset, training.dataset)
+            if dataset.retrieval is None:
+                dataset.retrieval = Retrieval(scores.validation, scores.test)
+                assets.save(db, dataset)
 
     def _best_blend(self, training: Training, answer: Answer) -> BestBlend:
         """Only now do blends get an image gain, which may show one of them as collapsed."""
@@ -148,51 +165,3 @@ class Conclusion:
                 memo.save_measurement(db, model, evaluator.method, split, measurement)
         assert measurement.evaluation is not None
         return measurement.evaluation
-
-
-def _notes(plan: Plan, result: Result, answer: Answer) -> list[str]:
-    assert result.best is not None
-    notes = []
-    if result.all_collapsed:
-        notes.append(
-            f"Every {'finalist' if plan.blend else 'trial'} collapsed: each writes too few "
-            "distinct reports or gains nothing from the image. Do not use these weights; try a "
-            "lower learning_rate or a better base."
-        )
-    elif (validation := result.best.validation) and validation.gain_is_within_chance:
-        notes.append(
-            f"The winner's image gain ({validation.image_gain:.3f}) is no more than chance can "
-            "give, so its reports may not depend on the image."
-        )
-    if failed := result.cost.failed:
-        notes.append(f"{failed} of the trials failed, so better weights may have been missed.")
-    if result.verdict:
-        notes.append(result.verdict.text)
-    elif plan.subject.is_recorded:
-        notes.append("This result rests on one recorded score per combination.")
-    elif result.cost.grid_size == 1:
-        notes.append(
-            "This result rests on one seed. `--confirm 5` tests it against all-ones with fresh "
-            "seeds."
-        )
-    else:
-        notes.append(
-            "This result rests on one seed, and the best of several noisy trials looks better "
-            "than it is. `--confirm 5` tests it with fresh seeds."
-        )
-    if baselines := result.baselines:
-        for name, score in (
-            ("The base model", baselines.base_score),
-            ("One constant report", baselines.constant_report_score),
-        ):
-            if score >= result.best.score:
-                notes.append(f"{name} scores as well or better on validation ({score:.4f}).")
-    strategy = strategy_of(plan)
-    # One that needs a default budget is always ended by its budget.
-    if answer.cut_short and strategy.default_max_trials is None:
-        notes.append(f"The budget ran out before the {plan.strategy} search was done.")
-    if strategy.note_on_ranking and not plan.blend:
-        notes.append(strategy.note_on_ranking)
-    if plan.training and plan.training.synthetic:
-        notes.append("The data are synthetic.")
-    return notes

@@ -45,6 +45,8 @@ def _import(home: Home, dataset: Dataset, workshop: Path, on_progress: OnProgres
         return build_dataset(
             *(source.path, source.images, dataset.settings, built, report),
             reports=source.reports,
+            features=source.features,
+            backbone_location=dataset.backbone_location,
             allowed=source.allowed,
         )
 
@@ -56,6 +58,7 @@ def _import(home: Home, dataset: Dataset, workshop: Path, on_progress: OnProgres
     index_last = sorted(built.iterdir(), key=lambda file: file.name == INDEX_FILE)
     _move(index_last, home.dataset(summary.content_id))
     dataset.content_id, dataset.constant_report = summary.content_id, summary.constant_report
+    dataset.retrieval = summary.retrieval
     _describe(dataset, summary.report, record.seconds)
 
 

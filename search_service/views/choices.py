@@ -6,6 +6,7 @@ from rewardtune.search_service.schemas.choices import (
     RewardChoice,
     StrategyChoice,
 )
+from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.strategies.registry import (
     DEFAULT_STRATEGY,
     STRATEGIES,
@@ -16,7 +17,7 @@ from rewardtune.trainer.rewards.registry import REWARDS
 from rewardtune.trainer.settings import ARCHITECTURES, PRESETS, PretrainSettings
 
 
-def list_choices() -> Choices:
+def list_choices(settings: Settings) -> Choices:
     return Choices(
         strategies=list(map(_strategy, STRATEGIES)),
         rewards=[
@@ -25,6 +26,7 @@ def list_choices() -> Choices:
         ],
         objectives=list(OBJECTIVES),
         presets=[PresetChoice(name=name, purpose=each.purpose) for name, each in PRESETS.items()],
+        backbones=list(settings.backbones),
         architectures=list(ARCHITECTURES),
         default_architecture=PretrainSettings.model,
     )

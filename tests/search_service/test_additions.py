@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.views.choices import list_choices
 
 ROOT = Path(__file__).parents[2]
@@ -17,6 +18,7 @@ import json, pathlib, sys
 from rewardtune.search_service.planning.estimate import estimate
 from rewardtune.search_service.schemas.plans import Plan
 from rewardtune.search_service.schemas.requests import SearchRequest
+from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.views.choices import list_choices
 from rewardtune.search_service.views.comparison import compare
 from tests.search_service.test_search_run import Bench, complete
@@ -30,7 +32,7 @@ with bench.database.read() as db:
     (compared,) = compare(db, [run.ledger.search_id]).searches
     again = estimate(db, bench.home, plan, workers=1).most_trainings
 seen = [best.weights, compared.trained, compared.plan.subject.title, again]
-print(json.dumps([seen, list_choices().model_dump()]))
+print(json.dumps([seen, list_choices(Settings()).model_dump()]))
 """
 
 
@@ -43,7 +45,7 @@ def test_additions_are_offered_stored_run_and_compared(tmp_path):
 
 
 def test_the_dashboard_names_no_choice():
-    choices = list_choices()
+    choices = list_choices(Settings())
     names = {each.name for each in (*choices.strategies, *choices.presets, *choices.rewards)}
     names.update(choices.architectures)
     names -= {"paper", "medium"}  # Words of Plotly and of dates, too.

@@ -112,9 +112,14 @@ export const reportedFacts = (reported) =>
 export const baselineModels = (baselines) => [
   ["Base model", baselines?.base],
   ["Constant report", baselines?.constant_report],
+  ["Retrieval", baselines?.retrieval],
 ];
 
-export const baselineLevels = (base, constantReport) => [
-  { name: `Base model, ${decimal(base)}`, y: base, dash: "dash" },
-  { name: `Constant report, ${decimal(constantReport)}`, y: constantReport, dash: "dot" },
-];
+export const baselineLevels = (base, constantReport, retrieval) =>
+  [
+    ["Base model", base, "dash"],
+    ["Constant report", constantReport, "dot"],
+    ["Retrieval", retrieval, "dashdot"],
+  ]
+    .filter(([, y]) => y != null)
+    .map(([name, y, dash]) => ({ name: `${name}, ${decimal(y)}`, y, dash }));

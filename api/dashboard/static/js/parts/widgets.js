@@ -15,7 +15,7 @@ export const loading = () => h("p.loading", "Loading…");
 export const syntheticTag = () => tag("synthetic", "warn", "Drawn phantoms, not real X-rays.");
 export const blendTag = () => tag("blend", "blend", "Experts' parameters mixed, with no training.");
 export const collapsedTag = () =>
-  tag("collapsed", "bad", "Writes too few distinct reports, or gains nothing from the image.");
+  tag("collapsed", "bad", "Its reports gain no more from the image than chance gives.");
 
 export const planTags = (plan) => [
   plan.blend && blendTag(),

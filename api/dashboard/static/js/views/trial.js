@@ -100,6 +100,7 @@ function summaryCard({ plan, baselines }, trial) {
         (trial.status === "finished" || trial.seconds > 0) &&
           ui.figure("Runner time", duration(trial.seconds), paid),
         !plan.subject.recorded && ui.figure("Seed", trial.seed),
+        trial.training?.device && ui.figure("Device", trial.training.device),
       ),
     ),
     trial.training &&
@@ -133,7 +134,7 @@ function curves({ baselines, plan }, training) {
       { name: "Checkpoint", colour: "accent", line: "linear", symbol: "circle", points: scores },
     ],
     levels: decodedAlike
-      ? baselineLevels(baselines.base.validation.score, baselines.constant_report.validation.score)
+      ? baselineLevels(...baselineModels(baselines).map(([, model]) => model?.validation.score))
       : [],
   });
   const rewardCard = ui.card("Reward", { hint: "Of the reports sampled in training." }, reward);

@@ -27,9 +27,15 @@ export function datasetsCard(datasets, reload) {
         field("Reports", h("input", { name: "reports" }), "Only for MIMIC-CXR's report files."),
         field("Sections", select("sections", [["", "as the preset"], "both", "findings", "impression"])),
         field("Preset", select("preset", presets())),
+        choices.backbones.length > 0 &&
+          field("Backbone", select("backbone", [["", "as the preset"], ...choices.backbones])),
+        field("Features", h("input", { name: "features" }), "Only if you computed your own."),
       ],
       verb: "Add",
-      submit: (data) => post("/datasets", filledIn(data)).then(reload),
+      submit(data) {
+        const { backbone, ...request } = filledIn(data);
+        return post("/datasets", { ...request, recipe: { backbone } }).then(reload);
+      },
     });
   const item = (dataset) =>
     assetItem("datasets", dataset, dataset.synthetic, reload, ({ studies, ...rest }) => [
@@ -37,6 +43,7 @@ export function datasetsCard(datasets, reload) {
       plural(rest.vocabulary, "word"),
       ...importFacts(rest.report, studies),
       `a constant report scores ${decimal(rest.constant_report.validation.score)}`,
+      ...(rest.retrieval ? [`retrieval scores ${decimal(rest.retrieval.validation.score)}`] : []),
     ]);
   return card(
     "Datasets",

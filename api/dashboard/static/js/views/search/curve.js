@@ -36,7 +36,11 @@ export function curveCard(search, analysis, trials) {
           y: scoreName(plan),
           series,
           levels: baselines
-            ? baselineLevels(baselines.base_score, baselines.constant_report_score)
+            ? baselineLevels(
+                baselines.base_score,
+                baselines.constant_report_score,
+                baselines.retrieval_score,
+              )
             : [],
         })
       : h("p.placeholder", "The curve starts with the first finished trial."),
