@@ -34,7 +34,7 @@ class Run:
 class EndToEnd:
     def __init__(self, source: Path, work: Path) -> None:
         home = work / "pretrained"
-        self._imported = command(home, "data", "add", "iu", source, "--json")
+        self._imported = command(home, "data", "add", "iu", source, "--preset", "plain", "--json")
         self._pretrained = command(home, "pretrain", "iu", "--name", "iu")
         self._runs = {name: _search(home, work / name, name) for name in (BEST, GREEDY)}
 
@@ -45,17 +45,17 @@ class EndToEnd:
             f"`{name}`": self._projected(run, races, "paper", list(races["SCST step, paper"])[-1])
             for name, run in self._runs.items()
         }
-        plain = "`greedy` on the plain trainer with pycocoevalcap, **projected**"
-        small[plain] = self._projected(greedy, races, "small", "usual")
-        paper[plain] = self._projected(greedy, races, "paper", "usual")
+        usual = "`greedy` on the plain trainer with pycocoevalcap, **projected**"
+        small[usual] = self._projected(greedy, races, "plain", "usual")
+        paper[usual] = self._projected(greedy, races, "paper", "usual")
         return [
             {
                 "": name,
                 "Trainings": str(run.search["cost"]["trained"]),
-                "`small`": duration(small[name]),
-                "Faster by": f"{small[plain] / small[name]:.1f}x",
+                "`plain`": duration(small[name]),
+                "Faster by": f"{small[usual] / small[name]:.1f}x",
                 "`paper`, **projected**": duration(paper[name]),
-                "Faster by, **projected**": f"{paper[plain] / paper[name]:.1f}x",
+                "Faster by, **projected**": f"{paper[usual] / paper[name]:.1f}x",
             }
             for name, run in zip(small, [*self._runs.values(), greedy], strict=True)
         ]

@@ -13,7 +13,10 @@ from pydantic import TypeAdapter
 from rewardtune.trainer.clinical.rules import rules_id
 from rewardtune.trainer.data.dataset import load_dataset
 from rewardtune.trainer.evaluation.measuring import evaluate, measure_with_image_gain
+from rewardtune.trainer.evaluation.retrieval import retrieve
 from rewardtune.trainer.importing.build import build_dataset
+from rewardtune.trainer.metrics.names import EVALUATION_VERSION
+from rewardtune.trainer.reader.storage import reader_of
 from rewardtune.trainer.results import Evaluation, Progress, Split
 from rewardtune.trainer.rewards.registry import extras_weighed
 from rewardtune.trainer.settings import (
@@ -70,6 +73,12 @@ class Experiments:
         studies = data.splits[split]
         return measure_with_image_gain(studies, data.tokens([text] * len(studies)))
 
+    def retrieval(self, split: Split) -> Evaluation:
+        _ = self._imported
+        data = load_dataset(self.dataset)
+        studies = data.splits[split]
+        return measure_with_image_gain(studies, retrieve(reader_of(data, _ignore), studies))
+
     def base(self, settings: PretrainSettings) -> Model:
         folder = self._work / "bases" / f"{settings.model}-{settings.epochs}-epochs"
         inputs = [self._imported["id"], asdict(settings), TRAINING_VERSION]
@@ -102,7 +111,7 @@ class Experiments:
         )
 
     def measured(self, model: Model, how: object, measure: Callable[[], Evaluation]) -> Evaluation:
-        inputs = [model.key, how]
+        inputs = [model.key, how, EVALUATION_VERSION]
         record = _once(
             model.folder / f"evaluation-{fingerprint(inputs)}.json",
             inputs,

@@ -9,8 +9,9 @@ from pathlib import Path
 from sqlalchemy import insert
 
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.runners.table import TableRunner
-from rewardtune.search_service.schemas.searches import Cost, Plan, Result, Trial
+from rewardtune.search_service.runners.table import RecordedTable, TableRunner
+from rewardtune.search_service.schemas.plans import Plan
+from rewardtune.search_service.schemas.searches import Cost, Result, Trial
 from rewardtune.search_service.store import history, searches, tables
 from rewardtune.search_service.store.database import Database
 from rewardtune.trainer.metrics.names import METRICS
@@ -73,7 +74,8 @@ def _trial(number: int, key: str, draw: random.Random) -> Trial:
 def store_trials(home: Home, database: Database, trials: int) -> tuple[str, Result, list[Trial]]:
     """Many small searches and, last, one with half of all the trials. Return that one."""
     draw, runner = random.Random(0), TableRunner(home, "synthetic")
-    plan = Plan(strategy="grid", space={name: [1, 2, 3, 4, 5] for name in METRICS}, table_id="t")
+    space = {name: [1, 2, 3, 4, 5] for name in METRICS}
+    plan = Plan(strategy="grid", space=space, subject=RecordedTable(id="t"))
     small = [TRIALS_PER_SMALL_SEARCH] * (trials // 2 // TRIALS_PER_SMALL_SEARCH)
     for index, size in enumerate([*small, trials // 2]):
         result = Result(cost=Cost(trained=size, grid_size=5**7), fewest_trials=1, most_trials=size)

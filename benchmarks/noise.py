@@ -2,7 +2,7 @@
 
     python -m benchmarks.noise SOURCE WORK_FOLDER [--seeds 5] [--only NAME ...]
 
-Trains all-ones under `small`, and whatever else WORK_FOLDER lacks.
+Trains all-ones under `plain`, and whatever else WORK_FOLDER lacks.
 """
 
 import argparse
@@ -14,14 +14,14 @@ from benchmarks.table_text import Row, markdown, score_row
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.settings import PRESETS
 
-SMALL = PRESETS["small"]
+PLAIN = PRESETS["plain"]
 RECIPES = {
-    "small": SMALL.recipe,
-    "bf16": replace(SMALL.recipe, precision="bf16"),
-    "unscaled": replace(SMALL.recipe, scale_advantages=False),
-    "no-averaging": replace(SMALL.recipe, average_last=0),
-    "greedy-baseline": replace(SMALL.recipe, baseline="greedy-with-penalty"),
-    "half-the-samples": replace(SMALL.recipe, samples=SMALL.recipe.samples // 2),
+    "plain": PLAIN.recipe,
+    "bf16": replace(PLAIN.recipe, precision="bf16"),
+    "unscaled": replace(PLAIN.recipe, scale_advantages=False),
+    "no-averaging": replace(PLAIN.recipe, average_last=0),
+    "greedy-baseline": replace(PLAIN.recipe, baseline="greedy-with-penalty"),
+    "half-the-samples": replace(PLAIN.recipe, samples=PLAIN.recipe.samples // 2),
 }
 COLUMNS = ("", "Score", "Distinct", "Image gain", "Collapsed")
 
@@ -29,7 +29,7 @@ COLUMNS = ("", "Score", "Distinct", "Image gain", "Collapsed")
 def row(work: Experiments, name: str, models: list[Model]) -> Row:
     with_beam, greedy = (
         score_row(name, [work.evaluation(model, "val", decoding) for model in models])
-        for decoding in (SMALL.decoding, replace(SMALL.decoding, beam=1))
+        for decoding in (PLAIN.decoding, replace(PLAIN.decoding, beam=1))
     )
     return {column: with_beam[column] for column in COLUMNS} | {"With beam 1": greedy["Score"]}
 
@@ -42,8 +42,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=RECIPES, default=list(RECIPES))
     options = parser.parse_args()
 
-    settings, equal = SMALL.pretraining, dict.fromkeys(METRICS, 1)
-    work = Experiments(options.source, options.work, SMALL.data, [settings.model], options.seeds)
+    settings, equal = PLAIN.pretraining, dict.fromkeys(METRICS, 1)
+    work = Experiments(options.source, options.work, PLAIN.data, [settings.model], options.seeds)
     rows = [row(work, "Base", [work.base(settings)])]
     for name in options.only:
         trials = [work.trial(settings, RECIPES[name], equal, seed) for seed in work.seeds]

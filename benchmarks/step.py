@@ -41,7 +41,7 @@ Race = dict[str, float]
 DEVICE = default_device()
 HAS_BF16 = DEVICE.type == "cuda" or onednn.has_bf16()
 PRECISIONS: list[Precision] = ["fp32", "bf16"] if HAS_BF16 else ["fp32"]
-VALIDATION_STUDIES = {"paper": 36, "small": 296}
+VALIDATION_STUDIES = {"paper": 36, "plain": 296}
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 
 
@@ -112,7 +112,7 @@ def pretraining(preset: str) -> Contest:
             Optimiser(model, 0.1),
             teacher_forcing(model, precision, settings.dropout),
         )
-        along = plain.replayed_on_a_gpu() if cuda_graphs else plain
+        along = plain.runner(cuda_graphs)
 
         def step(targets: Tensor) -> None:
             optimiser.step(cross_entropy(along(work.features, targets)), 1e-5)
@@ -150,9 +150,9 @@ CONTESTS = {
     "SCST step, paper": (partial(scst, "paper"), 1),
     "Validation, paper": (partial(validation, "paper"), 1),
     "Pretraining step, paper": (partial(pretraining, "paper"), 1),
-    "SCST step, small": (partial(scst, "small"), 8),
-    "Validation, small": (partial(validation, "small"), 2),
-    "Pretraining step, small": (partial(pretraining, "small"), 8),
+    "SCST step, plain": (partial(scst, "plain"), 8),
+    "Validation, plain": (partial(validation, "plain"), 2),
+    "Pretraining step, plain": (partial(pretraining, "plain"), 8),
 }
 
 
@@ -203,7 +203,7 @@ def rows(results: dict[str, dict[str, Race]]) -> list[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--all", action="store_true", help="also validation, and `small`")
+    parser.add_argument("--all", action="store_true", help="also validation, and `plain`")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()

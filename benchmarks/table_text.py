@@ -41,7 +41,7 @@ def score_row(name: str, seeds: Sequence[Evaluation], paper: Mapping[str, str] =
 
 
 def clinical_row(name: str, seeds: Sequence[Evaluation]) -> Row:
-    cells = {head: _mean_and_sd(seeds, key) for key, head in _CLINICAL_HEADINGS.items()}
+    cells = {head: mean_and_sd(seeds, key) for key, head in _CLINICAL_HEADINGS.items()}
     return {"": name} | cells | _score_cells(seeds)
 
 
@@ -88,7 +88,7 @@ def side_by_side(columns: Mapping[str, Iterable[tuple[str, object]]]) -> list[Ro
 def _score_cells(seeds: Sequence[Evaluation]) -> Row:
     """A Score never stands without the signs of whether the model looks at the image."""
     return {
-        "Score": _mean_and_sd(seeds, "score"),
+        "Score": mean_and_sd(seeds, "score"),
         "Distinct": f"{_mean(seeds, 'distinct_reports'):.0f}",
         "Image gain": f"{_mean(seeds, 'image_gain'):.3f}",
         "Collapsed": f"{sum(each.collapsed for each in seeds)} of {len(seeds)}",
@@ -99,6 +99,6 @@ def _mean(seeds: Sequence[Evaluation], key: str) -> float:
     return fmean(getattr(each, key) for each in seeds)
 
 
-def _mean_and_sd(seeds: Sequence[Evaluation], key: str) -> str:
+def mean_and_sd(seeds: Sequence[Evaluation], key: str) -> str:
     spread = f" ± {stdev(getattr(each, key) for each in seeds):.3f}" if len(seeds) > 1 else ""
     return f"{_mean(seeds, key):.3f}{spread}"

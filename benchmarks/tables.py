@@ -40,7 +40,7 @@ from rewardtune.trainer.settings import (
     Recipe,
 )
 
-SMALL = PRESETS["small"]
+PLAIN = PRESETS["plain"]
 BART_STEPS = 387
 """Three epochs. With the concept stage, that is about an hour of one core without bf16."""
 # The search has a seed of its own, so that its winner is not reported on the luck that chose it.
@@ -52,7 +52,7 @@ CLINICAL_WEIGHTS = 3, 7
 
 
 def settings_of(model: Architecture) -> PretrainSettings:
-    settings = SMALL.pretraining_of(model)
+    settings = PLAIN.pretraining_of(model)
     return replace(settings, bart_steps=BART_STEPS) if model == "progressive" else settings
 
 
@@ -71,7 +71,7 @@ def trials(
     penalty: bool | None = None,
 ) -> list[Evaluation]:
     """On the test split. Given `penalty`, they train against the paper's greedy baseline."""
-    recipe, decoding = SMALL.recipe, SMALL.decoding
+    recipe, decoding = PLAIN.recipe, PLAIN.decoding
     if penalty is not None:
         recipe = replace(recipe, baseline="greedy-with-penalty" if penalty else "greedy")
         decoding = replace(decoding, repetition_penalty=penalty)
@@ -91,7 +91,7 @@ def models(work: Experiments) -> Iterator[Row]:
             base = work.base(settings_of(model))
             paper = published("VI", model) or published("I", model)
             yield score_row(f"`{model}`", trials(work, settings_of(model)), paper) | {
-                "Before SCST": f"{work.evaluation(base, 'test', SMALL.decoding).score:.3f}",
+                "Before SCST": f"{work.evaluation(base, 'test', PLAIN.decoding).score:.3f}",
                 "Parameters": f"{base.summary['parameters'] / 1e6:.2f}M",
             }
     yield constant_row(work)
@@ -101,7 +101,7 @@ def transformers(work: Experiments) -> Iterator[Row]:
     """Nooralahzadeh et al., Table 1, which has no SCST."""
     for model in TRANSFORMERS:
         with suppress(NotTrainedError):
-            found = work.evaluation(work.base(settings_of(model)), "test", SMALL.decoding)
+            found = work.evaluation(work.base(settings_of(model)), "test", PLAIN.decoding)
             yield score_row(f"`{model}`", [found], published("1", model))
     with suppress(NotTrainedError):
         base = work.base(settings_of("progressive"))
@@ -113,7 +113,7 @@ def transformers(work: Experiments) -> Iterator[Row]:
 
 def penalty(work: Experiments) -> Iterator[Row]:
     """Xu et al., Table II."""
-    for settings in (settings_of("x-linear"), SMALL.pretraining):
+    for settings in (settings_of("x-linear"), PLAIN.pretraining):
         for switch in ("off", "on"):
             with suppress(NotTrainedError):
                 found = trials(work, settings, penalty=switch == "on")
@@ -126,7 +126,7 @@ def rewards(work: Experiments) -> Iterator[Row]:
     """Xu et al., Table III."""
 
     def row(name: str, weights: Weights, in_paper: str) -> Row:
-        return score_row(name, trials(work, SMALL.pretraining, weights), published("III", in_paper))
+        return score_row(name, trials(work, PLAIN.pretraining, weights), published("III", in_paper))
 
     with suppress(NotTrainedError):
         for metric, heading in HEADINGS.items():
@@ -142,8 +142,8 @@ def search(work: Experiments) -> tuple[Weights, int]:
     """The greedy strategy's winner on validation, and its count of trials."""
 
     def observe(weights: Weights) -> Observation:
-        model = work.trial(SMALL.pretraining, SMALL.recipe, weights, SEARCH_SEED)
-        found = work.evaluation(model, "val", SMALL.decoding)
+        model = work.trial(PLAIN.pretraining, PLAIN.recipe, weights, SEARCH_SEED)
+        found = work.evaluation(model, "val", PLAIN.decoding)
         return Observation(weights, found.score, found.collapsed)
 
     tried = drive(Greedy(SEARCH_SPACE), observe)
@@ -154,14 +154,14 @@ def clinical(work: Experiments) -> Iterator[Row]:
     """What rewarding the findings gains, and what it costs in Score."""
 
     def row(name: str, found: list[Model]) -> Row:
-        on_test = [work.evaluation(one, "test", SMALL.decoding, clinical=True) for one in found]
+        on_test = [work.evaluation(one, "test", PLAIN.decoding, clinical=True) for one in found]
         return clinical_row(name, on_test)
 
     with suppress(NotTrainedError):
-        yield row("Before SCST", [work.base(SMALL.pretraining)])
-        yield row("Equal", trained(work, SMALL.pretraining, EQUAL, SMALL.recipe))
+        yield row("Before SCST", [work.base(PLAIN.pretraining)])
+        yield row("Equal", trained(work, PLAIN.pretraining, EQUAL, PLAIN.recipe))
         for weight in CLINICAL_WEIGHTS:
-            found = trained(work, SMALL.pretraining, EQUAL | {"clinical_f1": weight}, SMALL.recipe)
+            found = trained(work, PLAIN.pretraining, EQUAL | {"clinical_f1": weight}, PLAIN.recipe)
             yield row(f"Equal, and `clinical_f1` at {weight}", found)
     constant = work.constant_report("test")
     yield clinical_row("Constant report", [constant])
@@ -191,7 +191,7 @@ def main() -> None:
 
     for name in options.tables:  # Before hours of training, not after.
         with_table(options.into.read_text("utf-8"), name, "")
-    work = Experiments(options.source, options.work, SMALL.data, options.train, options.seeds)
+    work = Experiments(options.source, options.work, PLAIN.data, options.train, options.seeds)
     for name in options.tables:
         rewrite_table(options.into, name, list(TABLES[name](work)))
 

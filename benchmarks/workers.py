@@ -6,7 +6,7 @@ from statistics import fmean
 from benchmarks.driver import Played, make_plan, play
 from benchmarks.objectives import FAMILIES, SPACE, Objective
 from rewardtune.search_service.runners.blend import BlendRunner
-from rewardtune.search_service.schemas.searches import Plan
+from rewardtune.search_service.schemas.plans import Plan
 from rewardtune.search_service.strategies.guided import Guided
 
 NOISE = 0.03

@@ -19,7 +19,7 @@ from rewardtune.trainer.settings import PRESETS, Precision
 from tests.trainer.metrics.samples import SENTENCES
 
 VOCABULARY = 776
-_CHANNELS = {"small": 1024, "medium": 768, "paper": 4096}
+_CHANNELS = {"plain": 1024, "medium": 768, "paper": 4096}
 _MEDIAN_LENGTH, _LENGTH_LOG_SD = 36, 0.36
 _CERTAIN = 25.0
 

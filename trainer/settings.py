@@ -1,6 +1,7 @@
 """Every setting of importing, pretraining, SCST and decoding, and the presets that bundle them.
 
-The defaults are the `small` preset, but for its beam. `docs/training.md` explains each field.
+The defaults are the `plain` preset, but for its beam. A stored model or plan that lacks a field
+gets its default, so a new one's must change nothing. `docs/training.md` explains each field.
 """
 
 import math
@@ -103,6 +104,7 @@ class PretrainSettings(_Checked):
     gradient_clamp: float = _within(0.1, 1e-12)
     seed: int = _within(0, 0, 2**32 - 1)
     precision: Precision = "auto"
+    cuda_graphs: bool = False
     bart: str = "facebook/bart-base"
     """Like the four below, for `progressive` alone: its second stage."""
     bart_steps: int = _within(300, 1)
@@ -134,6 +136,7 @@ class Recipe(_Checked):
     baseline: Literal["other-samples", "greedy", "greedy-with-penalty"] = "other-samples"
     scale_advantages: bool = True
     smooth_rewards: bool = False
+    """Reward a sample as the reader expects it to score, and not by its study's one reference."""
     image_contrast: float = _within(0.0, 0, 1)
     train_encoder: bool = False
     learning_rate: float = _within(8e-4, 1e-12, 1)
@@ -224,20 +227,49 @@ _AT_SMALL_WIDTH = _for(
     weight_decay=0.1,
 )
 
+# Chosen on IU X-Ray's validation splits: see `docs/results.md`.
+_TAUGHT = PretrainSettings(
+    epochs=20, teaching=0.85, batch_size=32, learning_rate=6e-3, dropout=0.0, channel_dropout=0.4
+)
+_TAUGHT_MODELS = _AT_SMALL_WIDTH | _for(
+    ["progressive"], **_AT_SMALL_WIDTH["progressive"], epochs=18, teaching=0.0
+)
+_FOR_TAUGHT = {
+    "batch_size": 32,
+    "samples": 4,
+    "temperature": 1.0,
+    "scale_advantages": False,
+    "smooth_rewards": True,
+    "image_contrast": 0.4,
+    "train_encoder": True,
+    "learning_rate": 2e-4,
+    "channel_dropout": 0.0,
+}
+
 PRESETS: dict[str, Preset] = {
     "small": Preset(
         "trains on a CPU",
         DataSettings(),
-        PretrainSettings(),
+        _TAUGHT,
         Recipe(),
         Decoding(beam=3),
-        _AT_SMALL_WIDTH,
+        _TAUGHT_MODELS,
+        _FOR_TAUGHT,
     ),
     "medium": Preset(
         "a better backbone, and longer trials",
         DataSettings(backbone="timm/densenet121.tv_in1k"),
-        PretrainSettings(epochs=20, channel_dropout=0.4, weight_decay=0.5),
+        _TAUGHT,
         Recipe(steps=128, image_contrast=0.5, train_encoder=True, channel_dropout=0.4),
+        Decoding(beam=3),
+        _TAUGHT_MODELS,
+        _FOR_TAUGHT | {"steps": 64},
+    ),
+    "plain": Preset(
+        "small, without the reader's help",
+        DataSettings(),
+        PretrainSettings(),
+        Recipe(),
         Decoding(beam=3),
         _AT_SMALL_WIDTH,
     ),

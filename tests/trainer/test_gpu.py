@@ -85,7 +85,7 @@ def test_bf16_steps_raise_the_reward(rewards, device, cuda_graphs):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_graphs_give_the_cpus_loss_and_gradient_wherever_the_reports_end(name):
     on_cpu, on_gpu = tiny_model(name=name), tiny_model(name=name).cuda()
-    replayed, features = teacher_forcing(on_gpu).replayed_on_a_gpu(), tiny_features(4)
+    replayed, features = teacher_forcing(on_gpu).runner(cuda_graphs=True), tiny_features(4)
     for longest in (12, 3, MAX_LENGTH, 8, 7, 12):
         with seeded(longest, torch.device("cpu")):
             targets = torch.randint(1, VOCABULARY, (4, MAX_LENGTH))

@@ -47,9 +47,9 @@ class Pass:
             done = rollout()
             return Scored(done.tokens, done.log_probabilities(self.model, self.temperature))
 
-    def replayed_on_a_gpu(self) -> Callable[..., Scored]:
-        """Batches must then keep one shape, and each result lasts until the next call."""
-        return _Replay(self) if self.model.device.type == "cuda" else self
+    def runner(self, cuda_graphs: bool) -> Callable[..., Scored]:
+        """With graphs, batches must keep one shape, and each result lasts until the next call."""
+        return _Replay(self) if cuda_graphs and self.model.device.type == "cuda" else self
 
 
 class _Stretch(NamedTuple):

@@ -1,17 +1,28 @@
-"""What a base is taught to write in place of its references."""
+"""What a taught model is given, and what it learns to write in place of its references."""
 
 import torch
 from torch import Tensor
 from torch.distributions import Dirichlet
 
+from rewardtune.trainer.data.dataset import DatasetSplit
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.reader.reader import Reader
 
+# In a reward's spreads: only reports that are nearly as good as the best are taught.
 _TEMPERATURE = 0.012
 # A regression's predictions shrink towards the mean, and a model's likeliest report shrinks again.
 _EMPHASIS = 1.5
+# The seven metrics' weights sum to 1. Some studies also get a weight for each extra reward.
 _EVENNESS = 2.0
 _EXTRA_SHARE, _MOST_EXTRA = 0.4, 1.0
+
+
+def model_inputs(train: DatasetSplit, teacher: Reader | None, studies: Tensor) -> list[Tensor]:
+    """Features, and for a taught model the hints that have not seen these studies' reports."""
+    features = train.features(studies)
+    return (
+        [features, teacher.training_hints[studies].to(features.device)] if teacher else [features]
+    )
 
 
 def taught_reports(reader: Reader, studies: Tensor) -> list[str]:

@@ -19,7 +19,7 @@ from rewardtune.trainer.optimisation.optimiser import Optimiser, cosine, finite,
 from rewardtune.trainer.optimisation.passes import Pass, Scored
 from rewardtune.trainer.optimisation.resume import ResumeFile
 from rewardtune.trainer.reader.storage import TEACHER_FILE, reader_of
-from rewardtune.trainer.reader.teaching import taught_reports
+from rewardtune.trainer.reader.teaching import model_inputs, taught_reports
 from rewardtune.trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
 from rewardtune.trainer.settings import TRAINING_VERSION, Decoding, Precision, PretrainSettings
 from rewardtune.trainer.writing.rollout import Pause, Rollout, follow, scored_positions
@@ -38,8 +38,9 @@ class _History:
 def pretrain(
     dataset: Path, settings: PretrainSettings, folder: Path, on_progress: OnProgress
 ) -> BaseSummary:
-    """Train a new model, and write the epoch with the lowest validation loss into `folder`.
+    """Train a new model, and write it into `folder`.
 
+    A taught model is kept as it ends, and any other from the epoch of its lowest validation loss.
     After an interruption, the same call goes on from what it last saved there.
     """
     data = dataset_to_learn(dataset, settings, folder, on_progress)
@@ -63,15 +64,15 @@ def pretrain(
         optimiser.restore(tensors["optimiser"])
         best, history = Checkpoint(spec, tensors["best"]), _History(**notes)
 
-    along = teacher_forcing(model, precision, settings.dropout).replayed_on_a_gpu()
+    along = teacher_forcing(model, precision, settings.dropout).runner(settings.cuda_graphs)
     order = numbered_batches(len(train), settings.batch_size, settings.seed, history.steps, steps)
     for step, studies in order:
         with seeded((settings.seed, step), data.device):
             teacher = reader if step > untaught_steps else None
             reports = taught_reports(teacher, studies) if teacher else train.references(studies)
             targets = data.targets(reports, settings.max_length)
-            hints = [reader.training_hints[studies].to(data.device)] if reader else []
-            features = drop_channels(train.features(studies), settings.channel_dropout)
+            features, *hints = model_inputs(train, reader, studies)
+            features = drop_channels(features, settings.channel_dropout)
             loss = cross_entropy(along(features, targets, *hints))
         value = optimiser.step(loss, _learning_rate(settings, step, steps))
         history.steps = step

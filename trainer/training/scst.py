@@ -1,7 +1,7 @@
 """Self-critical training with a weighted hybrid reward: one trial."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.optim.swa_utils import AveragedModel
 
 from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
@@ -25,6 +24,7 @@ from rewardtune.trainer.progressive.location import share_bart
 from rewardtune.trainer.reader.reader import Reader
 from rewardtune.trainer.reader.smoothing import SmoothedRewards
 from rewardtune.trainer.reader.storage import TEACHER_FILE, reader_of
+from rewardtune.trainer.reader.teaching import model_inputs
 from rewardtune.trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
 from rewardtune.trainer.rewards.base import ExtraReward
 from rewardtune.trainer.rewards.registry import extras_weighed, measured_weights
@@ -67,23 +67,14 @@ def train_trial(
     shares /= shares.sum()
     best, data = load_with_dataset(base, dataset)
     train, spec, base_id = data.splits["train"], best.spec, best.content_id()
-    reader = Reader.load(base / TEACHER_FILE) if spec.settings.teaching else None
+    teacher = Reader.load(base / TEACHER_FILE) if spec.settings.teaching else None
     scoring: SampleRewards
-    plain = _reference_rewards(train, extras_weighed(weights))
-    scoring = (
-        SmoothedRewards(reader or reader_of(load_dataset(dataset), on_progress), plain)
-        if recipe.smooth_rewards
-        else plain
-    )
-
-    def batch_of(studies: Tensor) -> tuple[Tensor, ...]:
-        hints = [reader.training_hints[studies].to(data.device)] if reader else []
-        return studies, train.features(studies), *hints
-
+    scoring = plain = _reference_rewards(train, extras_weighed(weights))
+    if recipe.smooth_rewards:
+        scoring = SmoothedRewards(teacher or reader_of(load_dataset(dataset), on_progress), plain)
     if (base_id, recipe, rewards) not in _spreads:
-        _spreads[base_id, recipe, rewards] = _advantage_spread(
-            best, train, recipe, scoring, batch_of
-        )
+        critic = SelfCritic(best.model(data.device), replace(recipe, cuda_graphs=False), scoring)
+        _spreads[base_id, recipe, rewards] = _advantage_spread(critic, train, teacher, recipe)
     spread = _spreads[base_id, recipe, rewards]
     raw_weights = shares / spread if recipe.scale_advantages else shares
     raw_weights = raw_weights / raw_weights.sum()
@@ -101,7 +92,7 @@ def train_trial(
     critic, done = SelfCritic(model, recipe, scoring), len(history.rewards)
     for step, studies in numbered_batches(len(train), recipe.batch_size, seed, done, recipe.steps):
         with seeded((seed, step), data.device):
-            attempts = critic.attempt(*batch_of(studies))
+            attempts = critic.attempt(studies, *model_inputs(train, teacher, studies))
         optimiser.step(attempts.loss(raw_weights), _learning_rate(recipe, step))
         history.rewards.append(float(attempts.rewards.mean((0, 1)) @ raw_weights))
 
@@ -159,20 +150,13 @@ def _rank(checkpoint: Checkpoint, validation: DatasetSplit) -> tuple[bool, float
 
 
 def _advantage_spread(
-    base: Checkpoint,
-    train: DatasetSplit,
-    recipe: Recipe,
-    scoring: SampleRewards,
-    batch_of: Callable[[Tensor], tuple[Tensor, ...]],
+    of_base: SelfCritic, train: DatasetSplit, teacher: Reader | None, recipe: Recipe
 ) -> Floats:
     """Each metric's SD of advantages. The same for all trials of a base, whatever their seeds."""
-    device = train.dataset.device
-    uncaptured = replace(recipe, cuda_graphs=False)
-    critic = SelfCritic(base.model(device), uncaptured, scoring)
     count = math.ceil(_SPREAD_STUDIES / recipe.batch_size)
     order = islice(batches(len(train), recipe.batch_size, _SPREAD_SEED), count)
-    with seeded(_SPREAD_SEED, device), torch.no_grad():
-        found = [critic.attempt(*batch_of(batch)).advantages for batch in order]
+    with seeded(_SPREAD_SEED, train.dataset.device), torch.no_grad():
+        found = [of_base.attempt(b, *model_inputs(train, teacher, b)).advantages for b in order]
     spread: Floats = np.maximum(np.concatenate(found).std((0, 1)), _MIN_SPREAD)
     return spread
 

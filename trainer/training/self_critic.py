@@ -46,7 +46,7 @@ class SelfCritic:
         self._recipe, self._rewards = recipe, rewards
         precision = resolve_precision(recipe.precision, model.device, model.settings.width)
         plain = Pass(model, partial(_write_samples, recipe), precision, recipe.temperature)
-        self._sample = plain.replayed_on_a_gpu() if recipe.cuda_graphs else plain
+        self._sample = plain.runner(recipe.cuda_graphs)
 
     def attempt(self, studies: Tensor, features: Tensor, *hints: Tensor) -> Attempts:
         """`studies` are the numbers of the references, on the host."""
