@@ -22,7 +22,7 @@ from rewardtune.search_service.strategies.space import Identity
 
 MOST_TRAININGS_UNASKED = 500
 MOST_BLENDS_UNASKED = 10_000
-# For projections only, both seen with `small` on a CPU. A sampled report against a pretraining one:
+# For projections only, both seen with `plain` on a CPU. A sampled report against a pretraining one:
 SAMPLE_COST = 1.0
 BLEND_COST = 1 / 20  # against a training
 
