@@ -12,12 +12,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from rewardtune.trainer.hardware import autocast
+from rewardtune.trainer.hardware import autocast, seeded
 from rewardtune.trainer.models.interface import ReportModel
 from rewardtune.trainer.writing.rollout import Pause, Rollout
 
@@ -68,6 +69,12 @@ class _Ending(NamedTuple):
     backward: torch.cuda.CUDAGraph
 
 
+@cache
+def _capture_stream() -> torch.cuda.Stream:
+    """One for all trainings, since cuBLAS keeps a workspace for each stream that it meets."""
+    return torch.cuda.Stream()  # type: ignore[no-untyped-call]
+
+
 class _Replay:
     def __init__(self, plain: Pass) -> None:
         self._parameters = list(plain.model.parameters())
@@ -75,7 +82,7 @@ class _Replay:
         # capture an ending after the first update, which changes the parameters in place.
         twin = deepcopy(plain.model, {id(p): nn.Parameter(p.data) for p in self._parameters})
         self._pass = Pass(twin, plain.roll, plain.precision, plain.temperature)
-        self._stream, self._pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+        self._stream, self._pool = _capture_stream(), torch.cuda.graph_pool_handle()
         self._stretches: list[_Stretch] = []
         self._endings: dict[int, _Ending] = {}
 
@@ -85,7 +92,7 @@ class _Replay:
             self._warm_up()
             self._capture_stretches()
         for kept, part in zip(self._batch, batch, strict=True):
-            kept.copy_(part)
+            kept.data.copy_(part)  # Unseen by autograd, for the same reason as the twin.
         for number, stretch in enumerate(self._stretches):  # noqa: B007
             stretch.graph.replay()
             if stretch.goes_on is None or not stretch.goes_on:
@@ -105,7 +112,7 @@ class _Replay:
         twins = list(self._pass.model.parameters())
         torch.cuda.synchronize()
         # It must not use up the step's random numbers: a resumed training warms up later.
-        with torch.random.fork_rng([self._pass.model.device]), torch.cuda.stream(self._stream):
+        with seeded(0, self._pass.model.device), torch.cuda.stream(self._stream):
             found = self._pass.score(lambda: self._roll(lambda *_: None)).log_probabilities
             gradients = torch.autograd.grad(found.sum(), twins, allow_unused=True)
         torch.cuda.synchronize()
