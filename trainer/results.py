@@ -67,8 +67,6 @@ class Evaluation:
             return self.image_gain <= 2 * (self.image_gain_noise or 0)
         return self.distinct_reports == 1
 
-    gain_is_within_chance = collapsed
-
 
 @dataclass(frozen=True)
 class WrittenReport:
