@@ -46,7 +46,7 @@ def test_a_search_is_launched_watched_to_its_end_and_read(tab, server):
         micro_f1 = clinical.get_by_role("row", name=name).last.get_by_role("cell").nth(2)
         expect(micro_f1).to_have_text(f"{metrics['clinical_f1']:.3f}")
     expect(tab.card("Round by round")).to_contain_text("is the most influential")
-    expect(tab.card("Best so far").locator(".shapelayer path")).to_have_count(2)
+    expect(tab.card("Best so far").locator(".shapelayer path")).to_have_count(3)
 
     tab.card("Best weights").get_by_role("link", name=f"Trial {best['trial']}").click()
     report = server.get(f"/searches/{search_id}/trials/{best['trial']}/reports")[0]

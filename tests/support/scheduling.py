@@ -2,10 +2,12 @@
 
 import inspect
 import subprocess
-from collections import Counter
 from functools import cache
 
 import pytest
+
+# One server for all its tests would keep the other workers waiting.
+_SERVERS = ("server of tests/api", "server of the other folders")
 
 
 @pytest.hookimpl(tryfirst=True)  # `-m` and xdist read the marks.
@@ -15,17 +17,16 @@ def pytest_collection_modifyitems(config, items):
         if not _shared_fixtures(item) and not _starts_processes(item.module):
             item.add_marker("quick")
     if hasattr(config, "workerinput"):
-        # Groups that span files are the longest. Small ones, last, let the workers end together.
-        files = Counter(group for group, _ in {(_group(item), item.path) for item in items})
-        items.sort(key=lambda i: (-files[_group(i)], not _starts_processes(i.module), _group(i)))
+        # The longest groups go first. Short ones, last, let the workers end together.
+        slow = {_group(item) for item in items if _starts_processes(item.module)}
+        items.sort(key=lambda item: (_group(item) not in _SERVERS, _group(item) not in slow))
 
 
 def _group(item):
     """Tests that share a running process stay together, so that it starts once and stays warm."""
     shared = _shared_fixtures(item)
     if shared.get("server") == "session":
-        # One server for them all would keep the other workers waiting.
-        return "first server" if item.path.parent.name == "api" else "second server"
+        return _SERVERS[item.path.parent.name != "api"]
     together = item.path.parent if "package" in shared.values() else item.path
     return str(together.relative_to(item.config.rootpath))
 
