@@ -25,7 +25,8 @@ def test_it_updates_as_torchs_adamw_does_and_decays_only_matrices():
 
 def test_a_step_does_not_import_torchs_compiler():
     script = (
-        "import sys, torch, trainer.scst as scst; model = torch.nn.Linear(1, 1); "
+        "import sys, torch, rewardtune.trainer.training.scst as scst; "
+        "model = torch.nn.Linear(1, 1); "
         "scst.Optimiser(model, 1).step(model.bias.sum(), 1); print('torch._dynamo' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

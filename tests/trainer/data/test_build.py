@@ -18,6 +18,7 @@ from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.evaluation.measuring import measure
 from rewardtune.trainer.importing.build import build_dataset
 from rewardtune.trainer.importing.provenance import read_left_out, study_images
+from rewardtune.trainer.storage.tensor_file import read_tensors
 from tests.trainer.conftest import ignore
 from tests.trainer.data import made_up
 from tests.trainer.data.made_up import SETTINGS, look
@@ -57,7 +58,13 @@ def build(source, folder, on_progress=ignore, **settings):
 
 
 def files_in(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    def content(file):
+        if file.suffix != ".safetensors":
+            return file.read_bytes()
+        header, tensors = read_tensors(file)  # Its metadata's keys are written in any order.
+        return header, {name: tensor.tolist() for name, tensor in tensors.items()}
+
+    return {file.name: content(file) for file in folder.iterdir()}
 
 
 def test_stored_rows_are_those_of_new_images_and_the_dry_run_tells_the_same(in_parts, tmp_path):
