@@ -14,7 +14,7 @@ from rewardtune.search_service.cluster.slots import allowed_cpus
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.store import history
 from rewardtune.search_service.store.database import Database
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 
 BEST, GREEDY = "guided --blend", "greedy"
 WORKERS = allowed_cpus()

@@ -23,8 +23,8 @@ from rewardtune.trainer.evaluation.measuring import evaluate
 from rewardtune.trainer.hardware import default_device, device_name
 from rewardtune.trainer.importing.build import build_dataset
 from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import OnProgress
-from rewardtune.trainer.settings import PRESETS
 from rewardtune.trainer.training.pretrain import pretrain
 from rewardtune.trainer.training.scst import train_trial
 

@@ -16,7 +16,7 @@ from PIL import Image
 from rewardtune.trainer.data.features import raw_features
 from rewardtune.trainer.data.images import read_xray
 from rewardtune.trainer.importing.synthetic import draw_phantoms
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 
 MIMIC_STUDIES, MIMIC_IMAGES, MIMIC_SIZE = 227_827, 377_110, (2544, 3056)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.experiments import Experiments, Model
 from benchmarks.table_text import Row, markdown, score_row
 from rewardtune.trainer.metrics.names import METRICS
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 
 PLAIN = PRESETS["plain"]
 RECIPES = {

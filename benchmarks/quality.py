@@ -16,8 +16,8 @@ from typing import Literal
 from benchmarks.experiments import Experiments
 from benchmarks.table_text import Row, mean_and_sd, rewrite_table, score_row
 from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.presets import PRESETS, Preset
 from rewardtune.trainer.results import Evaluation, Split
-from rewardtune.trainer.settings import PRESETS, Preset
 
 SOURCES: dict[str, tuple[str, Literal["keep", "strip"]]] = {
     "r2gen": ("annotation.json", "keep"),

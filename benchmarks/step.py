@@ -25,8 +25,9 @@ from rewardtune.trainer.hardware import default_device
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.models import onednn
 from rewardtune.trainer.optimisation.optimiser import Optimiser
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.rewards.samples import ReferenceRewards
-from rewardtune.trainer.settings import PRESETS, Precision
+from rewardtune.trainer.settings import Precision
 from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
 from rewardtune.trainer.training.self_critic import SelfCritic
 from rewardtune.trainer.writing.decoding import write

@@ -30,10 +30,10 @@ from rewardtune.search_service.strategies.greedy import Greedy
 from rewardtune.search_service.strategies.space import Space, Weights
 from rewardtune.trainer.evaluation.ceiling import evaluate_true_concepts
 from rewardtune.trainer.metrics.names import METRICS
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import Evaluation
 from rewardtune.trainer.settings import (
     ARCHITECTURES,
-    PRESETS,
     TRANSFORMERS,
     Architecture,
     PretrainSettings,

@@ -15,7 +15,8 @@ from rewardtune.trainer.hardware import seeded
 from rewardtune.trainer.metrics.scorer import Scorer
 from rewardtune.trainer.models.interface import Dropout, Memory, Predictor, State, Step
 from rewardtune.trainer.models.m_linear import MLinear
-from rewardtune.trainer.settings import PRESETS, Precision
+from rewardtune.trainer.presets import PRESETS
+from rewardtune.trainer.settings import Precision
 from tests.trainer.metrics.samples import SENTENCES
 
 VOCABULARY = 776

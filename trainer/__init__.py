@@ -1,5 +1,5 @@
 """What one trial does: data, metrics, models, decoding, pretraining and SCST.
 
-Importing the package loads neither torch nor numba, and nor do `settings`, `results`, `errors`,
-`files`, `metrics.names` and `data.screening`, which the server reads.
+Importing the package loads neither torch nor numba, and nor do the modules that the server reads:
+`settings`, `presets`, `results`, `metrics.names`, `rewards.registry` and `importing.screening`.
 """

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from rewardtune.api.cli.options import AsJson, RecipeFile, Settings, Url, given, read_overrides
-from rewardtune.trainer.settings import ARCHITECTURES, PRESETS
+from rewardtune.trainer.presets import PRESETS
+from rewardtune.trainer.settings import ARCHITECTURES
 
 app = Typer()
 data = Typer(help="Add datasets.", no_args_is_help=True)

@@ -12,7 +12,8 @@ from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.models import Model
 from rewardtune.search_service.schemas.searches import Search, Trial
 from rewardtune.search_service.store import assets, history, memo, searches
-from rewardtune.trainer.settings import PRESETS, Recipe
+from rewardtune.trainer.presets import PRESETS
+from rewardtune.trainer.settings import Recipe
 
 
 def find_model(db: Connection, home: Home, name: str) -> Model:

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from rewardtune.search_service.planning.overrides import overridden, refuse_unknown
 from rewardtune.search_service.schemas.assets import Dataset, DatasetRequest
 from rewardtune.trainer.errors import InputError
-from rewardtune.trainer.settings import GIVEN_FEATURES, PRESETS
+from rewardtune.trainer.presets import PRESETS
+from rewardtune.trainer.settings import GIVEN_FEATURES
 from rewardtune.trainer.storage.allowed_paths import AllowedPaths, PathNotAllowedError
 
 if TYPE_CHECKING:

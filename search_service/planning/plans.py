@@ -17,7 +17,7 @@ from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets, memo
 from rewardtune.search_service.strategies.base import Observation
 from rewardtune.trainer.errors import InputError
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 
 # Blends are cheap, so a strategy that never ends by itself is given more of them than trainings.
 DEFAULT_BLENDS = 40

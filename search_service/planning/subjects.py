@@ -17,7 +17,7 @@ from rewardtune.search_service.schemas.requests import SearchRequest, refuse_oth
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets
 from rewardtune.search_service.store.own_trainers import own_trainers
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 
 Values = dict[str, list[int | float]]
 Resolved = tuple[AnySubject, Values]

@@ -19,9 +19,10 @@ from rewardtune.search_service.strategies.registry import DEFAULT_STRATEGY, STRA
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.limits import MAX_REPORT_CHARACTERS, MAX_SCORED_PAIRS, MAX_TABLE_ROWS
 from rewardtune.trainer.metrics.names import OBJECTIVES
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import Split
 from rewardtune.trainer.rewards.registry import REWARDS
-from rewardtune.trainer.settings import PRESETS, Architecture
+from rewardtune.trainer.settings import Architecture
 
 MAX_WEIGHT = 100
 MAX_NUMBER = 1e12

@@ -24,8 +24,8 @@ from rewardtune.trainer.data.studies import INDEX_FILE
 from rewardtune.trainer.importing.provenance import PROVENANCE_FILES, write_left_out
 from rewardtune.trainer.importing.report import ImportReport, ImportSummary
 from rewardtune.trainer.importing.screening import survey
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import BaseSummary, OnProgress, Progress
-from rewardtune.trainer.settings import PRESETS
 from rewardtune.trainer.storage.files import fingerprint, sync_folder
 
 

@@ -13,8 +13,9 @@ from rewardtune.search_service.strategies.registry import (
     strategy_named,
 )
 from rewardtune.trainer.metrics.names import METRICS, OBJECTIVES
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.rewards.registry import REWARDS
-from rewardtune.trainer.settings import ARCHITECTURES, PRESETS, PretrainSettings
+from rewardtune.trainer.settings import ARCHITECTURES, PretrainSettings
 
 
 def list_choices(settings: Settings) -> Choices:

@@ -9,8 +9,9 @@ from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets
 from rewardtune.search_service.store.database import Database
 from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import BaseSummary
-from rewardtune.trainer.settings import ARCHITECTURES, PRESETS
+from rewardtune.trainer.settings import ARCHITECTURES
 
 PAPER = PRESETS["paper"]
 

@@ -18,7 +18,8 @@ from rewardtune.search_service.store import memo
 from rewardtune.search_service.store.database import MIGRATIONS, SCHEMA_REVISION, Database
 from rewardtune.search_service.store.tables import metadata
 from rewardtune.search_service.strategies.space import Space
-from rewardtune.trainer.settings import PRESETS, Decoding
+from rewardtune.trainer.presets import PRESETS
+from rewardtune.trainer.settings import Decoding
 from tests.support.tables import peaked_table
 
 HOME = Home(Path("/nowhere"))

@@ -6,8 +6,8 @@ import pytest
 
 from rewardtune.trainer.importing.build import build_dataset
 from rewardtune.trainer.importing.synthetic import draw_phantoms
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import BaseSummary, DatasetSummary
-from rewardtune.trainer.settings import PRESETS
 from rewardtune.trainer.training.pretrain import pretrain
 from rewardtune.trainer.training.scst import train_trial
 from tests.support.once import built_once

@@ -8,7 +8,7 @@ from rewardtune.trainer.models import onednn
 from rewardtune.trainer.models.checkpoint import MODEL_FILE, Checkpoint, ModelSpec
 from rewardtune.trainer.models.layers import drop
 from rewardtune.trainer.optimisation.optimiser import Optimiser
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
 from rewardtune.trainer.writing.rollout import follow
 from tests.trainer.tiny import tiny_features, tiny_model, tiny_spec

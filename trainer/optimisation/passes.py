@@ -72,7 +72,7 @@ class _Ending(NamedTuple):
 @cache
 def _capture_stream() -> torch.cuda.Stream:
     """One for all trainings, since cuBLAS keeps a workspace for each stream that it meets."""
-    return torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    return torch.cuda.Stream()
 
 
 class _Replay:

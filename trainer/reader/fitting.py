@@ -52,8 +52,10 @@ def fit_reader(train: DatasetSplit, on_progress: OnProgress) -> Reader:
     numbers = torch.from_numpy(anchors)
     inputs = torch.cat([flattened(part) for part in numbers.split(_STUDIES_AT_ONCE)])
     ridge, projection, anchor_hints = _regress(inputs, scaled)
-    every = torch.arange(len(train)).split(_STUDIES_AT_ONCE)
-    hints = torch.cat([flattened(part) @ projection for part in every])
+    hints = torch.empty(len(train), HINT_SIZE)
+    # In place: small results kept between the large batches would pin the heap that those free.
+    for part in torch.arange(len(train)).split(_STUDIES_AT_ONCE):
+        hints[part] = flattened(part) @ projection
     hints[numbers] = anchor_hints
 
     solve = torch.linalg.pinv(with_intercept(anchor_hints).double(), rtol=1e-4).float()

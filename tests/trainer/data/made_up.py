@@ -15,7 +15,7 @@ from pydicom.uid import ComputedRadiographyImageStorage, RLELossless, generate_u
 
 from rewardtune.trainer.importing.listing import Source
 from rewardtune.trainer.importing.screening import survey
-from rewardtune.trainer.settings import PRESETS
+from rewardtune.trainer.presets import PRESETS
 
 SETTINGS = replace(PRESETS["demo"].data, image_side=32)
 SPLITS = ["train"] * 14 + ["val"] * 2 + ["test"] * 4
