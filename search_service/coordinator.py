@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
-from rewardtune.search_service.errors import ConflictError, DiskFullError
+from rewardtune.search_service.errors import ConflictError, DiskFullError, NotFoundError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.datasets import plan_dataset
 from rewardtune.search_service.planning.estimate import estimate, trial_bounds
@@ -119,7 +119,7 @@ class Coordinator:
                 explored = history.tally(db, search_id, EXPLORING).scored
             spent = {"max_trials": explored, "max_seconds": search.cost.seconds, "confirm": 0}
             for name, value in changes.items():
-                granted = getattr(search.plan, name) if search.status == "finished" else None
+                granted = getattr(search.answer_budget, name, None)
                 if value <= (present := max(granted or 0, spent[name])):
                     raise InputError(f"{name}: it must exceed the search's present {present:g}")
             before = (search.answer_budget or search.plan.budget).model_dump()
@@ -133,7 +133,8 @@ class Coordinator:
 
     def _charge_all_interrupted(self, db: Connection) -> None:
         for search_id in Meter.searches_with_unread(self._home):
-            charge_interrupted(db, self._home, search_id)
+            with suppress(NotFoundError, KeyError):  # An older database may have been put back.
+                charge_interrupted(db, self._home, search_id)
 
     def _refuse_if_too_large(self, plan: Plan) -> None:
         with self._database.read() as db:

@@ -10,6 +10,8 @@ MAX_JSON_FIELDS = 100
 MAX_TABLE_ROWS = 200_000
 """The full grid of seven weights up to 5 has 78,125."""
 MAX_REPORT_CHARACTERS = 20_000
+MAX_TOKENS = 2000
+"""Of a report that is scored. METEOR's work grows with the square, and it counts in 16 bits."""
 MAX_SCORED_PAIRS = 50_000
 MAX_IMAGE_PIXELS = 64_000_000
 """A 43 cm detector at 0.1 mm has 18.5 million."""

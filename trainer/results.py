@@ -116,6 +116,8 @@ class BaseSummary:
     """What `auto` came to where the base was trained. Its trials take the same."""
     loss_curve: list[CurvePoint]
     validation_curve: list[CurvePoint]
+    device: str | None = None
+    """As in `TrainingSummary`."""
 
 
 @dataclass(frozen=True)

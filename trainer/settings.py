@@ -169,6 +169,11 @@ class Recipe(_Checked):
             values["contrast"] = "other studies"  # In format 1, a study could meet itself.
         return values
 
+    def check_base(self, base: PretrainSettings) -> None:
+        """A base keeps its teacher, so its id settles smoothed rewards. A dataset's may change."""
+        if self.smooth_rewards and not base.teaching:
+            raise InputError("smooth_rewards needs a base that was pretrained with teaching")
+
     def without_penalty(self) -> "Recipe":
         """The greedy baseline is the one place where training uses the repetition penalty."""
         return replace(self, baseline="greedy") if self.baseline == "greedy-with-penalty" else self

@@ -62,7 +62,7 @@ def show_listing(
 
 
 def _show_search(search: Search) -> None:
-    notes, is_one_trial = list(search.notes), search.cost.grid_size == 1
+    notes, is_one_trial = list(search.notes), search.plan.is_one_trial
     if search.all_collapsed:
         print(notes.pop(0), end="\n\n")
     print(f"Search {search.id}, {_describe(search.plan)}: {search.status}. {search.error or ''}")

@@ -42,7 +42,10 @@ def _base(db: Connection, request: SearchRequest, settings: Settings) -> Resolve
         defaults = defaults.without_penalty()
     recipe = overridden(defaults, request.recipe)
     if recipe.precision == "auto":
-        recipe = replace(recipe, precision=base.summary.precision)
+        # In format 1, which named no device, a CPU's `auto` could be bf16.
+        is_outdated = base.settings.precision == "auto" and base.summary.device is None
+        recipe = replace(recipe, precision="fp32" if is_outdated else base.summary.precision)
+    recipe.check_base(base.settings)
     training = Training(
         base=base.name,
         base_id=base.summary.content_id,

@@ -20,7 +20,7 @@ def notes_on(plan: Plan, result: Result, answer: Answer) -> list[str]:
         notes.append(result.verdict.text)
     elif plan.subject.is_recorded:
         notes.append("This result rests on one recorded score per combination.")
-    elif result.cost.grid_size == 1:
+    elif plan.is_one_trial:
         notes.append(
             "This result rests on one seed. `--confirm 5` tests it against all-ones with fresh "
             "seeds."

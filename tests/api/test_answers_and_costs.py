@@ -100,6 +100,7 @@ def test_an_answer_outlasts_an_extension_and_its_cancel(server, folder):
     assert (first["best"]["weights"]["a"], cancelled["leader"]["weights"]["a"]) == (2, 3)
     assert first["verdict"]["text"] in call(server.home, "show", first["id"]).stdout
 
+    assert "present 2" in server.http.post(f"{route}/extend", json={"confirm": 2}).text
     server.post(f"{route}/extend", confirm=3)
     last = server.wait(first["id"])
     assert (last["best"]["weights"]["a"], last["verdict"]["seeds"], last["leader"]) == (3, 3, None)

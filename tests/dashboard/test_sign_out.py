@@ -93,3 +93,15 @@ def test_sign_out_ends_access_in_every_tab(empty_server, open_profile):
         for tab in (docs, left):
             expect(tab.page.locator(".btn.authorize.unlocked")).to_be_visible()
             expect(tab.page.locator(".live-responses-table")).to_have_count(0)
+
+
+def test_a_token_that_the_first_release_kept_in_the_browser_is_dropped(empty_server, open_profile):
+    with closing(open_profile()) as profile:
+        page = profile.new_page()
+        page.goto(empty_server.url)
+        page.evaluate(
+            "token => localStorage.setItem('rewardtune.token', token)", empty_server.token
+        )
+        page.reload()
+        expect(page.get_by_label("Token")).to_be_visible()
+        assert empty_server.token not in page.evaluate("JSON.stringify(localStorage)")

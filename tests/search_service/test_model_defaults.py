@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -62,3 +63,26 @@ def test_an_lstm_refuses_decoder_blocks(db):
 def test_one_setting_switches_the_penalty_in_training_and_in_decoding(db, recipe, expected):
     training = plan_search(db, SearchRequest(base="b", recipe=recipe), Settings()).subject
     assert (training.recipe.baseline, training.decoding.repetition_penalty) == expected
+
+
+@pytest.mark.parametrize(
+    ("asked", "device", "expected"),
+    [("auto", None, "fp32"), ("auto", "NVIDIA H200", "bf16"), ("bf16", None, "bf16")],
+)
+def test_trials_inherit_no_bf16_that_a_cpu_chose_by_itself(db, asked, device, expected):
+    base = assets.get(db, Base, "b").model_copy(update={"name": "rounded"})
+    base.settings = replace(base.settings, precision=asked)
+    base.summary = replace(base.summary, precision="bf16", device=device)
+    assets.save(db, base)
+    training = plan_search(db, SearchRequest(base="rounded"), Settings()).subject
+    assert training.recipe.precision == expected
+
+
+@pytest.mark.parametrize(("teaching", "like"), [(0, "plain"), (0.5, "small")])
+def test_only_a_taught_base_gets_the_recipe_for_one(db, teaching, like):
+    base = assets.get(db, Base, "b").model_copy(update={"name": "of small", "preset": "small"})
+    base.settings = replace(base.settings, teaching=teaching)
+    assets.save(db, base)
+    recipe = plan_search(db, SearchRequest(base="of small"), Settings()).subject.recipe
+    assert recipe == replace(PRESETS[like].recipe_for(base.settings), precision="fp32")
+    assert recipe.smooth_rewards == bool(teaching)

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from rewardtune.trainer.data.dataset import load_dataset
+from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.evaluation.measuring import evaluate
 from rewardtune.trainer.models.checkpoint import Checkpoint, ModelSpec
 from rewardtune.trainer.models.hint import HINT_SIZE, flatten
@@ -56,16 +57,17 @@ def test_retrieval_reads_the_image_and_beats_the_constant_report(dataset):
     assert not retrieval.test.collapsed
 
 
-def test_a_training_studys_hint_is_that_of_a_reader_without_it(data, reader):
-    inputs = flatten(all_of(data.splits["train"])).double().cpu()
-    kernel = inputs @ inputs.T + reader.ridge * torch.eye(len(inputs))
-    # The targets follow from the fit on all studies and from the leave-one-out one.
-    own = 1 - reader.ridge * kernel.inverse().diagonal().unsqueeze(1)
-    targets = (inputs @ reader.projection.double() - (1 - own) * reader.training_hints) / own
-    without_first = torch.linalg.solve(kernel[1:, 1:], targets[1:])
-    expected = kernel[0, 1:] @ without_first
-    torch.testing.assert_close(reader.training_hints[0].double(), expected, atol=0.02, rtol=0)
-    assert (reader.hints(all_of(data.splits["train"]))[0] - expected).abs().max() > 0.05
+def test_a_training_studys_hint_is_that_of_a_reader_without_it():
+    draw = torch.Generator().manual_seed(0)
+    inputs = flatten(torch.randn(60, 4, 20, generator=draw))
+    ridge, projection, hints = fitting._regress(
+        inputs, torch.randn(60, 30, 8, generator=draw), False
+    )
+    kernel = inputs @ inputs.T + ridge * torch.eye(len(inputs))
+    targets = kernel @ torch.linalg.lstsq(inputs.T, projection).solution
+    expected = kernel[0, 1:] @ torch.linalg.solve(kernel[1:, 1:], targets[1:])
+    torch.testing.assert_close(hints[0], expected, atol=0.01, rtol=0)
+    assert (inputs[0] @ projection - expected).abs().max() > 0.5
 
 
 def test_it_reads_no_held_out_study_and_scores_only_a_sample_of_a_large_split(data, monkeypatch):
@@ -166,3 +168,20 @@ def test_any_number_of_regions_is_pooled_to_at_most_16(regions):
     flat = flatten(torch.ones(2, regions, 3))
     assert flat.shape == (2, min(regions, 16) * 3)
     torch.testing.assert_close(flat.norm(dim=1), torch.ones(2))
+
+
+def test_hints_give_no_report_away_where_each_study_is_one_vector_of_noise():
+    draw = torch.Generator().manual_seed(0)
+    noise, rewards = (
+        torch.randn(100, 1, 1536, generator=draw),
+        torch.randn(100, 9, 8, generator=draw),
+    )
+    _, _, hints = fitting._regress(flatten(noise - noise.mean(0)), rewards, inputs_are_centred=True)
+    own = rewards[..., :7].sum(2)
+    unexplained = own - hints @ hints.pinverse(1e-4) @ own
+    assert unexplained.var() > 0.6 * own.var()
+
+
+def test_smoothed_rewards_need_a_taught_base(train):
+    with pytest.raises(InputError, match="needs a base that was pretrained with teaching"):
+        train({"cider": 1}, smooth_rewards=True)

@@ -64,10 +64,12 @@ class ClinicalReward:
 
     def __call__(self, reports: Sequence[str], studies: NDArray[np.int64]) -> Floats:
         """The reward [N] of each `reports[i]`, against `references[studies[i]]`."""
-        written, kinds = found_in(reports).astype(np.float64), self._kinds
+        # Each set of labels once, or many reports against many references would take gigabytes.
+        labels, row = np.unique(found_in(reports), axis=0, return_inverse=True)
+        written, kinds = labels.astype(np.float64), self._kinds
         # A report without findings has No Finding, so no size is 0.
         f1 = 2 * written @ kinds.T / np.add.outer(written.sum(axis=1), kinds.sum(axis=1))
-        rewards: Floats = f1[np.arange(len(f1)), self._kind_of[studies]] - f1 @ self._shares
+        rewards: Floats = f1[row, self._kind_of[studies]] - (f1 @ self._shares)[row]
         return rewards
 
 

@@ -26,6 +26,7 @@ Backbone = Callable[[Tensor], Tensor]
 
 _PATCH_SIDE = 16
 _VIEWS = 2
+_LARGEST = float(np.finfo(np.float16).max)
 _STUDIES_PER_BATCH = 4
 
 
@@ -61,7 +62,8 @@ def raw_features(
 def standardised(features: Features, statistics: Statistics) -> Features:
     mean, spread = statistics
     # Study by study, since the arithmetic takes four times the room of its result.
-    return np.stack([((study - mean) / spread).astype(np.float16) for study in features])
+    scaled = (((study - mean) / spread).clip(-_LARGEST, _LARGEST) for study in features)
+    return np.stack([study.astype(np.float16) for study in scaled])
 
 
 @lru_cache(maxsize=1)

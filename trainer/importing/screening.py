@@ -21,7 +21,7 @@ from rewardtune.trainer.importing.recognition import recognise
 from rewardtune.trainer.importing.report import ImportReport, LeftOut
 from rewardtune.trainer.importing.splitting import Pictures, leaks, patient_of, splits_of
 from rewardtune.trainer.importing.views import indispensable, read_views
-from rewardtune.trainer.limits import MAX_REPORT_CHARACTERS
+from rewardtune.trainer.limits import MAX_REPORT_CHARACTERS, MAX_TOKENS
 from rewardtune.trainer.results import OnProgress, Progress, Split
 from rewardtune.trainer.settings import DataSettings
 
@@ -160,6 +160,9 @@ class Candidates:
             return LeftOut(study.id, "report too long", detail)
         if not (words := tokenise(study.report, self.settings.punctuation)):
             return LeftOut(study.id, "no text", _NO_TEXT[self.settings.sections])
+        if (tokens := len(words) + " ".join(words).count("-")) > MAX_TOKENS:  # METEOR splits those.
+            detail = f"it has {tokens:,} words, over {MAX_TOKENS:,}"
+            return LeftOut(study.id, "report too long", detail)
         if self.given and (cause := self.given.why_it_lacks(study.id)):
             return LeftOut(study.id, "no features", cause)
         versions = {image: _version(image.path) for image in study.images}

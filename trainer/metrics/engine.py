@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.limits import MAX_TOKENS
 from rewardtune.trainer.metrics.meteor.normalise import (
     needs_neighbours,
     normalise_candidate,
@@ -20,10 +21,6 @@ from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.metrics.ngrams import NgramReferences, bleu
 from rewardtune.trainer.metrics.ragged import Floats, Ints, Ragged
 from rewardtune.trainer.metrics.rouge import rouge_l
-
-# METEOR's work grows with the product of the two lengths. Its matches also store positions, and
-# count phrases, in 16 bits.
-MAX_TOKENS = 2000
 
 
 @dataclass(frozen=True)

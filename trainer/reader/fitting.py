@@ -51,7 +51,7 @@ def fit_reader(train: DatasetSplit, on_progress: OnProgress) -> Reader:
 
     numbers = torch.from_numpy(anchors)
     inputs = torch.cat([flattened(part) for part in numbers.split(_STUDIES_AT_ONCE)])
-    ridge, projection, anchor_hints = _regress(inputs, scaled)
+    ridge, projection, anchor_hints = _regress(inputs, scaled, train.dataset.regions == 1)
     hints = torch.empty(len(train), HINT_SIZE)
     # In place: small results kept between the large batches would pin the heap that those free.
     for part in torch.arange(len(train)).split(_STUDIES_AT_ONCE):
@@ -77,8 +77,14 @@ def fit_reader(train: DatasetSplit, on_progress: OnProgress) -> Reader:
     return reader
 
 
-def _regress(inputs: Tensor, scaled: Tensor) -> tuple[float, Tensor, Tensor]:
-    """The ridge, the projection to hints, and the anchors' leave-one-out hints."""
+def _regress(
+    inputs: Tensor, scaled: Tensor, inputs_are_centred: bool
+) -> tuple[float, Tensor, Tensor]:
+    """The ridge, the projection to hints, and the anchors' leave-one-out hints.
+
+    Standardising centres the inputs where they have one region. Each study is then minus the sum
+    of the others, which gives its target away unless the others' are centred without it.
+    """
     # Only which report suits a study matters, not how well all of them do.
     centred = scaled - scaled.mean(0)
     centred -= centred.mean(1, keepdim=True)
@@ -86,11 +92,19 @@ def _regress(inputs: Tensor, scaled: Tensor) -> tuple[float, Tensor, Tensor]:
     spectrum: tuple[Tensor, Tensor] = torch.linalg.eigh(product(inputs, inputs))
     values, vectors = spectrum[0].clamp(min=0), spectrum[1]
 
-    def left_out(targets: Tensor, ridge: float) -> Tensor:
+    def from_others(targets: Tensor, ridge: float) -> Tensor:
         kept = values / (values + ridge)
         own = (vectors**2 @ kept).unsqueeze(1)
         fitted = vectors @ (kept.unsqueeze(1) * (vectors.T @ targets))
         return (fitted - own * targets) / (1 - own)
+
+    def left_out(targets: Tensor, ridge: float) -> Tensor:
+        if not inputs_are_centred:
+            return from_others(targets, ridge)
+        of_a_constant = from_others(torch.ones(len(targets), 1), ridge)
+        return from_others(targets, ridge) + targets * (of_a_constant - 1) / max(
+            len(targets) - 1, 1
+        )
 
     # On the targets' main components: the many others are noise, and would ask for any ridge.
     main = text @ torch.linalg.svd(text, full_matrices=False)[2][:_JUDGED_COMPONENTS].T

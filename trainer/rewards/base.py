@@ -31,7 +31,10 @@ class ExtraReward(Reward, ABC):
     @property
     @abstractmethod
     def version(self) -> str:
-        """Part of the memo key of the trials that weigh it."""
+        """Part of the memo key of the trials that weigh it.
+
+        When it changes, raise EVALUATION_VERSION, so that no search goes on across the change.
+        """
 
     @abstractmethod
     def against(self, references: Sequence[str]) -> ScoreReports:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rewardtune.trainer.metrics.engine import MAX_TOKENS
+from rewardtune.trainer.limits import MAX_TOKENS
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.metrics.scorer import Scorer
 from rewardtune.trainer.metrics.text import score_texts

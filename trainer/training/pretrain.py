@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
 from rewardtune.trainer.evaluation.measuring import measure, write_reports
-from rewardtune.trainer.hardware import resolve_precision, seeded
+from rewardtune.trainer.hardware import device_name, resolve_precision, seeded
 from rewardtune.trainer.loading import dataset_to_learn
 from rewardtune.trainer.models.checkpoint import Checkpoint, ModelSpec
 from rewardtune.trainer.models.interface import ReportModel
@@ -55,10 +55,14 @@ def pretrain(
     reader = reader_of(load_dataset(dataset), on_progress) if settings.teaching else None
     if reader:
         model.get_buffer("hint.projection").copy_(reader.projection)
-    untaught_steps = steps_per_epoch * int((1 - settings.teaching) * settings.epochs)
+    untaught_steps = steps_per_epoch * int(
+        settings.epochs - round(settings.teaching * settings.epochs, 6)
+    )
     optimiser = Optimiser(model, settings.gradient_clamp, settings.weight_decay)
     best, history = Checkpoint.of(spec, model), _History()
-    resume = ResumeFile(folder, [asdict(spec), TRAINING_VERSION])
+    # A reader that was fitted again elsewhere may have its hints' signs the other way.
+    teacher_id = reader and reader.training_hints[0].tolist()
+    resume = ResumeFile(folder, [asdict(spec), teacher_id, TRAINING_VERSION])
     if saved := resume.load():
         notes, tensors = saved
         optimiser.restore(tensors["optimiser"])
@@ -97,6 +101,7 @@ def pretrain(
         precision=precision,
         loss_curve=list(map(CurvePoint, epoch_ends, history.losses)),
         validation_curve=list(map(CurvePoint, epoch_ends, history.scores)),
+        device=device_name(data.device),
     )
 
 

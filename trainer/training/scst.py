@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel
 
-from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
+from rewardtune.trainer.data.dataset import DatasetSplit
 from rewardtune.trainer.errors import TrainingError
 from rewardtune.trainer.evaluation.measuring import measure_with_image_gain, write_reports
 from rewardtune.trainer.hardware import device_name, seeded
@@ -23,12 +23,12 @@ from rewardtune.trainer.optimisation.resume import ResumeFile
 from rewardtune.trainer.progressive.location import share_bart
 from rewardtune.trainer.reader.reader import Reader
 from rewardtune.trainer.reader.smoothing import SmoothedRewards
-from rewardtune.trainer.reader.storage import TEACHER_FILE, reader_of
+from rewardtune.trainer.reader.storage import TEACHER_FILE
 from rewardtune.trainer.reader.teaching import model_inputs
 from rewardtune.trainer.results import CurvePoint, OnProgress, Progress, TrainingSummary
 from rewardtune.trainer.rewards.base import ExtraReward
 from rewardtune.trainer.rewards.registry import extras_weighed, measured_weights
-from rewardtune.trainer.rewards.samples import ReferenceRewards, SampleRewards
+from rewardtune.trainer.rewards.samples import ReferenceRewards
 from rewardtune.trainer.settings import TRAINING_VERSION, Decoding, Recipe
 from rewardtune.trainer.training.self_critic import SelfCritic
 
@@ -68,10 +68,9 @@ def train_trial(
     best, data = load_with_dataset(base, dataset)
     train, spec, base_id = data.splits["train"], best.spec, best.content_id()
     teacher = Reader.load(base / TEACHER_FILE) if spec.settings.teaching else None
-    scoring: SampleRewards
-    scoring = plain = _reference_rewards(train, extras_weighed(weights))
-    if recipe.smooth_rewards:
-        scoring = SmoothedRewards(teacher or reader_of(load_dataset(dataset), on_progress), plain)
+    recipe.check_base(spec.settings)
+    plain = _reference_rewards(train, extras_weighed(weights))
+    scoring = SmoothedRewards(teacher, plain) if teacher and recipe.smooth_rewards else plain
     if (base_id, recipe, rewards) not in _spreads:
         critic = SelfCritic(best.model(data.device), replace(recipe, cuda_graphs=False), scoring)
         _spreads[base_id, recipe, rewards] = _advantage_spread(critic, train, teacher, recipe)

@@ -160,3 +160,9 @@ def test_sections_come_from_columns_or_headers(rows, read):
 def test_held_out_reports_that_are_in_training_are_counted(rows, read):
     report = read(as_csv([*rows[:-1], rows[-1] | {"report": rows[0]["report"].upper()}])).report
     assert report.reports_in_training == {"val": 0, "test": 1}
+
+
+@pytest.mark.parametrize("report", ["a " * 2001, "a-b " * 1001])
+def test_a_report_of_more_words_than_can_be_scored_is_left_out(rows, read, report):
+    selection = read(as_csv([rows[0] | {"report": report}, *rows[1:]]))
+    assert [(each.study, each.reason) for each in selection.left_out] == [("s1", "report too long")]

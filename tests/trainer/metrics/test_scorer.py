@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rewardtune.trainer.errors import InputError
-from rewardtune.trainer.metrics.engine import MAX_TOKENS
+from rewardtune.trainer.limits import MAX_TOKENS
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.metrics.scorer import Scorer
 from tests.trainer.metrics import samples

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rewardtune.trainer.errors import InputError
-from rewardtune.trainer.metrics.engine import MAX_TOKENS
+from rewardtune.trainer.limits import MAX_TOKENS
 from rewardtune.trainer.metrics.meteor.normalise import needs_neighbours, normalise_reference
 from rewardtune.trainer.metrics.text import score_texts
 

@@ -7,8 +7,6 @@ from typing import Any
 from alembic import op
 from sqlalchemy import JSON, Column, Float, column, select, table, update
 
-from rewardtune.trainer.storage.files import fingerprint
-
 revision = "0002"
 down_revision = "0001"
 
@@ -19,7 +17,7 @@ _BLEND_VERSION = 1
 _SEARCHES = table(
     "searches",
     *(column(name, JSON) for name in ("plan", "result")),
-    *map(column, ("id", "status", "landscape", "started_at", "ended_at", "seconds_elapsed")),
+    *map(column, ("id", "status", "started_at", "ended_at", "seconds_elapsed")),
 )
 
 
@@ -34,7 +32,6 @@ def upgrade() -> None:
         plan, result, changes = search.plan, search.result, dict[str, Any]()
         if training := plan["training"]:
             training["versions"] = _VERSIONS | {"blend": _BLEND_VERSION if plan["blend"] else None}
-            changes["landscape"] = fingerprint([search.landscape, *_VERSIONS.values()])
         if search.status == "finished":
             budget = {name: plan[name] for name in ("max_trials", "max_seconds", "confirm")}
             result["answer_budget"] = budget

@@ -1,6 +1,9 @@
 // The key that this browser was given at sign-in. All tabs of the origin share it.
 
-const ITEM = "rewardtune.token";
+const ITEM = "rewardtune.session";
+
+// Where 0.1.0 kept the token itself.
+localStorage.removeItem("rewardtune.token");
 
 export const sessionKey = () => localStorage.getItem(ITEM);
 
