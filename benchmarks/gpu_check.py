@@ -30,8 +30,10 @@ from rewardtune.trainer.training.scst import train_trial
 
 PAPER = PRESETS["paper"]
 # The paper's model and batches, on a schedule short enough to show that they learn.
-PRETRAINING = replace(PAPER.pretraining, epochs=4, warmup_steps=200, learning_rate=3e-4)
-RECIPE = replace(PAPER.recipe, steps=600, cosine_cycles=1, checkpoints=1)
+PRETRAINING = replace(
+    PAPER.pretraining, epochs=4, warmup_steps=200, learning_rate=3e-4, cuda_graphs=True
+)
+RECIPE = replace(PAPER.recipe, steps=600, cosine_cycles=1, checkpoints=1, cuda_graphs=True)
 
 
 def trainings(dataset: Path, work: Path) -> Iterator[Row]:

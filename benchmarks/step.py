@@ -85,7 +85,7 @@ def scst(preset: str) -> Contest:
 
     def ours(precision: Precision, cuda_graphs: bool) -> Side:
         model = work.model(precision, PrescribedLengths)
-        model.ends = work.lengths(recipe.samples + 1)
+        model.ends = torch.nn.Buffer(work.lengths(recipe.samples + 1))  # Graphs see its changes.
         varied = replace(recipe, precision=precision, cuda_graphs=cuda_graphs)
         critic = SelfCritic(model, varied, ReferenceRewards(work.scorer))
         optimiser = Optimiser(model, 0.1)

@@ -80,7 +80,8 @@ class _Replay:
         self._parameters = list(plain.model.parameters())
         # The twin shares the values but not their history. Autograd would otherwise refuse to
         # capture an ending after the first update, which changes the parameters in place.
-        twin = deepcopy(plain.model, {id(p): nn.Parameter(p.data) for p in self._parameters})
+        shared: dict[int, Tensor] = {id(p): nn.Parameter(p.data) for p in self._parameters}
+        twin = deepcopy(plain.model, shared | {id(each): each for each in plain.model.buffers()})
         self._pass = Pass(twin, plain.roll, plain.precision, plain.temperature)
         self._stream, self._pool = _capture_stream(), torch.cuda.graph_pool_handle()
         self._stretches: list[_Stretch] = []
