@@ -23,7 +23,6 @@ from benchmarks.usual import Reward, UsualTrainer
 from benchmarks.workload import PrescribedLengths, Workload
 from rewardtune.trainer.hardware import default_device
 from rewardtune.trainer.metrics.names import METRICS
-from rewardtune.trainer.models import onednn
 from rewardtune.trainer.optimisation.optimiser import Optimiser
 from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.rewards.samples import ReferenceRewards
@@ -40,7 +39,8 @@ Race = dict[str, float]
 """A figure for each side."""
 
 DEVICE = default_device()
-HAS_BF16 = DEVICE.type == "cuda" or onednn.has_bf16()
+# In hardware: oneDNN also emulates it, more slowly than fp32.
+HAS_BF16 = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 PRECISIONS: list[Precision] = ["fp32", "bf16"] if HAS_BF16 else ["fp32"]
 VALIDATION_STUDIES = {"paper": 36, "plain": 296}
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
