@@ -6,16 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, stdev
 
+from rewardtune.trainer.metrics.names import METRIC_TITLES, METRICS
 from rewardtune.trainer.results import Evaluation
 from rewardtune.trainer.storage.files import atomic_path
 
 Row = dict[str, str]
 """Cells by their column's heading."""
 
-HEADINGS = {
-    **{f"bleu{n}": f"BLEU-{n}" for n in range(1, 5)},
-    **{"cider": "CIDEr", "meteor": "METEOR", "rouge_l": "ROUGE-L"},
-}
+HEADINGS = dict(zip(METRICS, METRIC_TITLES, strict=True))
 _CLINICAL_HEADINGS = {
     "clinical_f1": "Clinical F1",
     "clinical_macro_f1": "Macro F1",

@@ -1,6 +1,7 @@
 """Features that users computed themselves, by study id."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,11 @@ class GivenFeatures:
             raise InputError(f"cannot read the features in {path}: {error}") from None
 
     def why_it_lacks(self, study: str) -> str | None:
-        if study in self.studies:
-            return None
+        return None if study in self.studies else self._cause_of_a_lack
+
+    @cached_property
+    def _cause_of_a_lack(self) -> str:
+        """Once, since it reads every id, and ids of another form make every study lack."""
         has = f"its ids are like {min(self.studies)!r}" if self.studies else "it has no study"
         return f"{self._path} lacks it ({has})"
 

@@ -7,7 +7,8 @@ import numpy as np
 from rewardtune.trainer.clinical.metrics import found_in
 from rewardtune.trainer.data.dataset import DatasetSplit
 from rewardtune.trainer.metrics.names import METRICS
-from rewardtune.trainer.rewards.samples import Ints, ReferenceRewards
+from rewardtune.trainer.metrics.ragged import Ints
+from rewardtune.trainer.rewards.samples import ReferenceRewards
 
 _MOST_CANDIDATES = 2000
 _JUDGES = 48

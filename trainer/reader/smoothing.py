@@ -8,9 +8,9 @@ Shapes: B studies, S samples per study, T words, K rewards, H hint values.
 
 import numpy as np
 
-from rewardtune.trainer.metrics.ragged import Floats
+from rewardtune.trainer.metrics.ragged import Floats, Ints
 from rewardtune.trainer.reader.reader import Reader, with_intercept
-from rewardtune.trainer.rewards.samples import Ints, ReferenceRewards
+from rewardtune.trainer.rewards.samples import ReferenceRewards
 
 _MOST_REMEMBERED = 2**15
 

@@ -8,16 +8,13 @@ from typing import Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from rewardtune.trainer.data.text import END
 from rewardtune.trainer.metrics.names import METRICS
-from rewardtune.trainer.metrics.ragged import Floats
+from rewardtune.trainer.metrics.ragged import Floats, Ints
 from rewardtune.trainer.metrics.scorer import Scorer
 from rewardtune.trainer.rewards.base import ExtraReward
 from rewardtune.trainer.settings import CONTRASTED_STUDIES
-
-Ints = NDArray[np.int64]
 
 
 class SampleRewards(Protocol):
