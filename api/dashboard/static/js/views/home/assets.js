@@ -1,43 +1,16 @@
-// Datasets and bases: their progress, and making new ones.
+// Datasets and bases: what there is, and its progress.
 
 import { post } from "../../core/api.js";
-import { choices } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
 import { count, decimal, plural, signed } from "../../core/format.js";
 import { previewLink } from "../../core/router.js";
 import { isActive } from "../../core/searches.js";
-import { actionButton, ask } from "../../parts/dialog.js";
-import { field, nameInput, select, textIn } from "../../parts/fields.js";
+import { actionButton } from "../../parts/dialog.js";
 import { activity, button, card, status, syntheticTag } from "../../parts/widgets.js";
-
-const presets = () => choices.presets.map(({ name, purpose }) => [name, `${name}: ${purpose}`]);
+import { askForBase, askForDataset } from "./asset-dialogs.js";
 
 export function datasetsCard(datasets, reload) {
-  const add = () =>
-    ask({
-      title: "Add a dataset",
-      text: "The server reads it from a folder that it was given with --data-folder, and extracts the images' features.",
-      fields: [
-        field("Name", nameInput({ required: true })),
-        field(
-          "Path",
-          h("input", { name: "path", required: true }),
-          "A manifest, or a folder or file from R2Gen, Open-i, Kaggle or MIMIC-CXR.",
-        ),
-        field("Images", h("input", { name: "images" }), "Only if they are not found beside it."),
-        field("Reports", h("input", { name: "reports" }), "Only for MIMIC-CXR's report files."),
-        field("Sections", select("sections", [["", "as the preset"], "both", "findings", "impression"])),
-        field("Preset", select("preset", presets())),
-        choices.backbones.length > 0 &&
-          field("Backbone", select("backbone", [["", "as the preset"], ...choices.backbones])),
-        field("Features", h("input", { name: "features" }), "Only if you computed your own."),
-      ],
-      verb: "Add",
-      submit(data) {
-        const { backbone, ...request } = filledIn(data);
-        return post("/datasets", { ...request, recipe: { backbone } }).then(reload);
-      },
-    });
+  const add = () => askForDataset(reload);
   const item = (dataset) =>
     assetItem("datasets", dataset, dataset.synthetic, reload, ({ studies, ...rest }) => [
       `${count(studies.train)} training, ${count(studies.val)} validation and ${count(studies.test)} test studies`,
@@ -60,25 +33,7 @@ const importFacts = ({ left_out, reports_in_training }, studies) => [
 
 export function basesCard(bases, datasets, reload) {
   const ready = datasets.filter((dataset) => dataset.status === "finished");
-  const pretrain = () =>
-    ask({
-      title: "Pretrain a base",
-      text: "Trains a model with cross-entropy. Every trial of a search starts from it.",
-      fields: [
-        field("Name", nameInput({ required: true })),
-        field(
-          "Dataset",
-          select(
-            "dataset",
-            ready.map((dataset) => dataset.name),
-          ),
-        ),
-        field("Preset", select("preset", [["", "the dataset's"], ...presets()])),
-        field("Model", select("model", choices.architectures, choices.default_architecture)),
-      ],
-      verb: "Pretrain",
-      submit: (data) => post("/bases", filledIn(data)).then(reload),
-    });
+  const pretrain = () => askForBase(ready, reload);
   const item = (base) => {
     const isSynthetic = datasets.find((dataset) => dataset.name === base.dataset)?.synthetic;
     return assetItem("bases", base, isSynthetic, reload, ({ settings, summary, validation }) => [
@@ -94,9 +49,6 @@ export function basesCard(bases, datasets, reload) {
   );
   return card("Bases", { tools }, list(bases.map(item)));
 }
-
-const filledIn = (data) =>
-  Object.fromEntries([...data.keys()].map((name) => [name, textIn(data, name)]));
 
 const list = (items) => (items.length ? h("ul.assets", items) : h("p.muted", "None yet."));
 
