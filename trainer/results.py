@@ -124,6 +124,14 @@ class BaseSummary:
 
 
 @dataclass(frozen=True)
+class Environment:
+    processor: str
+    threads: int
+    software: dict[str, str]
+    """Versions, by package."""
+
+
+@dataclass(frozen=True)
 class TrainingSummary:
     """One SCST run."""
 
@@ -135,3 +143,5 @@ class TrainingSummary:
     """The weights, summing to 1, that give the same gradient on unscaled metrics."""
     device: str | None = field(default=None, compare=False)
     """The GPU's name, or CPU, where it ended. None where that was not recorded."""
+    environment: Environment | None = field(default=None, compare=False)
+    """Of the process in which it ended. None where that was not recorded."""
