@@ -1,14 +1,16 @@
 """What to know before using a search's answer, the gravest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rewardtune.search_service.schemas.plans import Plan, strategy_of
-from rewardtune.search_service.schemas.searches import Best, Result
+from rewardtune.search_service.schemas.searches import Best, Result, Trial
 from rewardtune.search_service.search.ledger import metrics_of_trial
 from rewardtune.search_service.search.stages import Answer
 
 
-def notes_on(plan: Plan, result: Result, answer: Answer) -> list[str]:
+def notes_on(
+    plan: Plan, result: Result, answer: Answer, contenders: Sequence[Trial] = ()
+) -> list[str]:
     notes = []
     if closest := result.closest:
         measured = metrics_of_trial(closest)
@@ -31,6 +33,7 @@ def notes_on(plan: Plan, result: Result, answer: Answer) -> list[str]:
         notes.append(f"{failed} of the trials failed, so better weights may have been missed.")
     if result.best:
         notes += _on_the_winner(plan, result, result.best)
+        notes += _passed_over(result.best, contenders)
     if result.outlook:
         notes.append(result.outlook.text)
     strategy = strategy_of(plan)
@@ -48,6 +51,21 @@ def notes_on(plan: Plan, result: Result, answer: Answer) -> list[str]:
     return notes + plan.readings
 
 
+def _passed_over(best: Best, contenders: Sequence[Trial]) -> Iterator[str]:
+    higher = [trial for trial in contenders if trial.score is not None and trial.score > best.score]
+    for fault, trials in {
+        "collapsed": [trial for trial in higher if trial.collapsed and not trial.unmet],
+        "broke a limit": [trial for trial in higher if trial.unmet],
+    }.items():
+        if trials:
+            top = max(trials, key=lambda trial: trial.score or 0)
+            others = f" and {len(trials) - 1:,} more" * (len(trials) > 1)
+            yield (
+                f"Trial {top.number} ({top.score:.4f}){others} scored higher than the winner, but "
+                f"{fault} and so {'were' if others else 'was'} passed over."
+            )
+
+
 def _on_the_winner(plan: Plan, result: Result, best: Best) -> Iterator[str]:
     if result.verdict:
         yield from (verdict.text for verdict in (result.verdict, result.raw_verdict) if verdict)
@@ -59,6 +77,11 @@ def _on_the_winner(plan: Plan, result: Result, best: Best) -> Iterator[str]:
         yield (
             "This result rests on one seed, and the best of several noisy trials looks better "
             "than it is. `--confirm 5` tests it with fresh seeds."
+        )
+    if best.test and best.test.collapsed and not best.collapsed:
+        yield (
+            "The winner collapsed on test: there its reports gain no more from the image than "
+            "chance gives."
         )
     if baselines := result.baselines:
         for name, score in (
