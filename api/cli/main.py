@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -28,8 +29,22 @@ app = typer.Typer(
 )
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"rewardtune {version('rewardtune')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_any_command(url: Url = None) -> None:
+def _before_any_command(
+    url: Url = None,
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
     """Find the reward weights for self-critical training of a chest X-ray report generator."""
     if url:
         os.environ[URL_VARIABLE] = url

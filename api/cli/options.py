@@ -16,7 +16,9 @@ Url = Annotated[
     str | None, Option(envvar=URL_VARIABLE, help="A server other than the home folder's.")
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
-SearchId = Annotated[str, Argument(metavar="SEARCH_ID")]
+SearchId = Annotated[
+    str, Argument(metavar="SEARCH", help="Its id, the start of its id, or its name.")
+]
 RecipeFile = Annotated[
     Path | None, Option(metavar="FILE.toml", help="Settings that replace those of the preset.")
 ]

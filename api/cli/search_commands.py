@@ -113,7 +113,7 @@ def search(
     seed: Annotated[int, Option(help="Shared by all the search's trials.")] = 0,
     recipe: RecipeFile = None,
     settings: Settings = None,
-    name: Annotated[str | None, Option(help="A label for the search.")] = None,
+    name: Annotated[str | None, Option(help="By which other commands find it.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what it would cost.")] = False,
     as_json: AsJson = False,
     url: Url = None,
@@ -166,7 +166,7 @@ def search(
 
 @app.command()
 def compare(
-    search_ids: Annotated[list[str], Argument(metavar="SEARCH_ID...")],
+    search_ids: Annotated[list[str], Argument(metavar="SEARCH...")],
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:

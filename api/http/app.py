@@ -27,6 +27,7 @@ from rewardtune.api.http.bodies import BoundedBodies, refuse_wide_objects
 from rewardtune.api.http.fields import refuse_unknown_fields
 from rewardtune.api.http.guard import PREFIX, Guard
 from rewardtune.api.http.metrics import CountedRequests, Metrics
+from rewardtune.api.http.search_names import KeptQuoted
 from rewardtune.search_service.errors import (
     ConflictError,
     NotFoundError,
@@ -65,6 +66,7 @@ def create_app(service: Service) -> FastAPI:
     app.state.metrics = Metrics(service)
     app.state.data_folders = AllowedPaths.inside(service.settings.data_folders)
     # A request meets the last of these first.
+    app.add_middleware(KeptQuoted)
     app.add_middleware(BoundedBodies)
     app.add_middleware(Guard, sessions=sessions, allowed_hosts=service.settings.allowed_hosts)
     app.add_middleware(CountedRequests, metrics=app.state.metrics)

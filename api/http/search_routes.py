@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Header, Request
 from rewardtune.api.http.examples import BUDGETS, SEARCHES, body_like
 from rewardtune.api.http.owner_only import admitted
 from rewardtune.api.http.parameters import ChangedAfter, Page, TheService
+from rewardtune.api.http.search_names import SearchId
 from rewardtune.search_service.schemas.analysis import Analysis, Estimate
 from rewardtune.search_service.schemas.requests import Budget, SearchRequest
 from rewardtune.search_service.schemas.searches import Search, SearchRound
@@ -53,13 +54,13 @@ def list_searches(service: TheService, page: Page, changed_after: ChangedAfter =
 
 
 @router.get("/{search_id}")
-def get_search(service: TheService, search_id: str) -> Search:
+def get_search(service: TheService, search_id: SearchId) -> Search:
     with service.read() as reader:
         return reader.search(search_id)
 
 
 @router.get("/{search_id}/rounds")
-def list_rounds(service: TheService, search_id: str, page: Page) -> list[SearchRound]:
+def list_rounds(service: TheService, search_id: SearchId, page: Page) -> list[SearchRound]:
     """What the strategy asked for in each round, and what it decided."""
     with service.read() as reader:
         search = searches.get(reader.db, search_id)
@@ -67,28 +68,28 @@ def list_rounds(service: TheService, search_id: str, page: Page) -> list[SearchR
 
 
 @router.get("/{search_id}/analysis")
-def analyse_search(service: TheService, search_id: str) -> Analysis:
+def analyse_search(service: TheService, search_id: SearchId) -> Analysis:
     """The best-so-far curve and each weight's effect."""
     with service.read() as reader:
         return analyse(reader.db, searches.get(reader.db, search_id))
 
 
 @router.post("/{search_id}/cancel")
-def cancel_search(service: TheService, search_id: str) -> Search:
+def cancel_search(service: TheService, search_id: SearchId) -> Search:
     """Finished trials stay in the memo. A search that has already ended stays as it is."""
     service.coordinator.cancel(Work("search", search_id))
     return get_search(service, search_id)
 
 
 @router.post("/{search_id}/resume")
-def resume_search(service: TheService, search_id: str) -> Search:
+def resume_search(service: TheService, search_id: SearchId) -> Search:
     """Go on with a cancelled or failed search."""
     service.coordinator.resume(search_id)
     return get_search(service, search_id)
 
 
 @router.post("/{search_id}/retry")
-def retry_failed_trials(service: TheService, search_id: str) -> Search:
+def retry_failed_trials(service: TheService, search_id: SearchId) -> Search:
     """Run an ended search's failed trials again, and let the strategy decide anew."""
     service.coordinator.retry(search_id)
     return get_search(service, search_id)
@@ -96,7 +97,7 @@ def retry_failed_trials(service: TheService, search_id: str) -> Search:
 
 @router.post("/{search_id}/extend")
 def extend_search(
-    service: TheService, search_id: str, budget: Annotated[Budget, body_like(BUDGETS)]
+    service: TheService, search_id: SearchId, budget: Annotated[Budget, body_like(BUDGETS)]
 ) -> Search:
     """Raise an ended search's budget, or add a confirmation, and go on."""
     service.coordinator.extend(search_id, budget)

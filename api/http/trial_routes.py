@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from rewardtune.api.http.guard import PREFIX
 from rewardtune.api.http.parameters import ChangedAfter, Page, TheService, TrialNumber
+from rewardtune.api.http.search_names import SearchId
 from rewardtune.search_service.processes.log_file import MOST_BYTES, SHOWN_BYTES, Log
 from rewardtune.search_service.schemas.assets import Report
 from rewardtune.search_service.schemas.searches import Trial, TrialDetail, TrialStatus
@@ -25,7 +26,7 @@ Sort = Annotated[
 @router.get("")
 def list_trials(
     service: TheService,
-    search_id: str,
+    search_id: SearchId,
     page: Page,
     changed_after: ChangedAfter = 0,
     sort: Sort = "number",
@@ -42,7 +43,7 @@ def list_trials(
 
 
 @router.get("/{number}")
-def get_trial(service: TheService, search_id: str, number: TrialNumber) -> TrialDetail:
+def get_trial(service: TheService, search_id: SearchId, number: TrialNumber) -> TrialDetail:
     with service.read() as reader:
         return reader.trial(search_id, number)
 
@@ -50,7 +51,7 @@ def get_trial(service: TheService, search_id: str, number: TrialNumber) -> Trial
 @router.get("/{number}/log")
 def get_trial_log(
     service: TheService,
-    search_id: str,
+    search_id: SearchId,
     number: TrialNumber,
     last_bytes: Annotated[int, Query(ge=1, le=MOST_BYTES)] = SHOWN_BYTES,
 ) -> Log:
@@ -61,7 +62,7 @@ def get_trial_log(
 
 @router.get("/{number}/reports")
 def list_reports(
-    service: TheService, search_id: str, number: TrialNumber, page: Page
+    service: TheService, search_id: SearchId, number: TrialNumber, page: Page
 ) -> list[Report]:
     """What the trial wrote for the validation studies. Tables and most blends have none."""
     with service.read() as reader:

@@ -38,8 +38,14 @@ PresetName = Annotated[str, _one_of(PRESETS)]
 
 
 def _fits_in_a_url(name: str) -> str:
-    if "/" in name or not name.strip(". ") or not name.isprintable():
-        raise ValueError("a name needs printable characters other than dots, and no slash")
+    if not name.strip(". ") or not name.isprintable():
+        raise ValueError("a name needs printable characters other than dots")
+    return name
+
+
+def _has_no_slash(name: str) -> str:
+    if "/" in name:
+        raise ValueError("this name can have no slash")
     return name
 
 
@@ -50,7 +56,8 @@ def _has_usable_numbers(overrides: dict[str, JsonValue]) -> dict[str, JsonValue]
     return overrides
 
 
-Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_fits_in_a_url)]
+SearchName = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_fits_in_a_url)]
+Name = Annotated[SearchName, AfterValidator(_has_no_slash)]
 Number = Annotated[float, Field(strict=True, ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)]
 Weight = Annotated[int, Field(strict=True, ge=1, le=MAX_WEIGHT)]
 Seed = Annotated[int, Field(strict=True, ge=0, le=MAX_SEED)]
@@ -59,8 +66,8 @@ ModelName = Annotated[
     str,
     Field(
         min_length=1,
-        max_length=100,
-        description="A base's name, a search's id (its winner), `SEARCH_ID/N` or a trial's key.",
+        max_length=110,
+        description="A base's name, a search (its winner), `SEARCH/N` or a trial's key.",
     ),
 ]
 ReportText = Annotated[str, Field(max_length=MAX_REPORT_CHARACTERS)]

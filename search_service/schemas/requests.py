@@ -16,6 +16,7 @@ from rewardtune.search_service.schemas.fields import (
     Number,
     Overrides,
     PresetName,
+    SearchName,
     Seed,
     StrategyName,
     Weight,
@@ -112,7 +113,7 @@ class SpaceRequest(Body):
 
 
 class SearchRequest(SpaceRequest, Budget):
-    name: Name | None = None
+    name: SearchName | None = None
     base: Name | None = None
     runner: Name | None = None
     """A trainer of your own, by its name in the server's setting `runners`."""
@@ -224,7 +225,7 @@ _NOT_FOR: dict[str, tuple[str, set[str]]] = {
 
 
 class TrainRequest(Body):
-    name: Name | None = None
+    name: SearchName | None = None
     base: Name | None = None
     runner: Name | None = None
     weights: dict[Metric, RealWeight]

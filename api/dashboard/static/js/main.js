@@ -13,6 +13,7 @@ import { frame, missingView } from "./views/frame.js";
 import { generateView } from "./views/generate.js";
 import { homeView } from "./views/home/home.js";
 import { launchView } from "./views/launch/launch.js";
+import { namedSearchView } from "./views/named-search.js";
 import { previewsView, previewView } from "./views/preview/preview.js";
 import { searchView } from "./views/search/search.js";
 import { signInByLink, signInView } from "./views/sign-in.js";
@@ -26,8 +27,9 @@ const ROUTES = [
   [/^\/preview\/([^/]+)$/, previewView],
   [/^\/compare$/, compareView],
   [/^\/generate$/, generateView],
-  [/^\/searches\/(\w+)$/, searchView],
-  [/^\/searches\/(\w+)\/trials\/(\d+)$/, trialView],
+  [/^\/searches\/([0-9a-f]{10})$/, searchView],
+  [/^\/searches\/([0-9a-f]{10})\/trials\/(\d+)$/, trialView],
+  [/^\/searches\/(.+?)(\/trials\/\d+)?$/, namedSearchView],
 ];
 
 let shown = null;
