@@ -75,8 +75,8 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
-    def add_dataset(self, request: DatasetRequest) -> Dataset:
-        return self._post(Dataset, "/datasets", request)
+    def add_dataset(self, request: DatasetRequest, key: str | None = None) -> Dataset:
+        return self._post(Dataset, "/datasets", request, key)
 
     def dataset(self, name: str) -> Dataset:
         return self._get(Dataset, _route("datasets", name))
@@ -98,8 +98,8 @@ class Client:
         route = _route("datasets", dataset, "preview", "points")
         return self._post(Points, route, request, timeout=None)
 
-    def pretrain(self, request: BaseRequest) -> Base:
-        return self._post(Base, "/bases", request)
+    def pretrain(self, request: BaseRequest, key: str | None = None) -> Base:
+        return self._post(Base, "/bases", request, key)
 
     def base(self, name: str) -> Base:
         return self._get(Base, _route("bases", name))
@@ -110,8 +110,9 @@ class Client:
     def estimate(self, request: SearchRequest) -> Estimate:
         return self._post(Estimate, "/searches/estimate", _from_here(request))
 
-    def launch(self, request: SearchRequest) -> Search:
-        return self._post(Search, "/searches", _from_here(request))
+    def launch(self, request: SearchRequest, key: str | None = None) -> Search:
+        """Sent again with the same `key`, as after a lost reply, it starts no second search."""
+        return self._post(Search, "/searches", _from_here(request), key)
 
     def search(self, search_id: str) -> Search:
         return self._get(Search, _route("searches", search_id))
@@ -160,8 +161,8 @@ class Client:
         route = _route("searches", search_id, "export")
         return self._send("GET", route, params={"format": file_format}).content
 
-    def train(self, request: TrainRequest) -> Search:
-        return self._post(Search, "/train", request)
+    def train(self, request: TrainRequest, key: str | None = None) -> Search:
+        return self._post(Search, "/train", request, key)
 
     def choices(self) -> Choices:
         return self._get(Choices, "/choices")
@@ -225,10 +226,17 @@ class Client:
         return model.model_validate_json(self._send("GET", route, params=params).content)
 
     def _post(
-        self, model: type[ModelT], route: str, body: BaseModel | None = None, **options: Any
+        self,
+        model: type[ModelT],
+        route: str,
+        body: BaseModel | None = None,
+        key: str | None = None,
+        **options: Any,
     ) -> ModelT:
         content = body and body.model_dump(mode="json", exclude_unset=True)
-        return model.model_validate_json(self._send("POST", route, json=content, **options).content)
+        headers = {"Idempotency-Key": key} if key else None
+        reply = self._send("POST", route, json=content, headers=headers, **options)
+        return model.model_validate_json(reply.content)
 
     def _all(self, model: type[ModelT], route: str) -> Iterator[ModelT]:
         offset, total = 0, 1

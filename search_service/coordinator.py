@@ -14,6 +14,7 @@ from rewardtune.search_service.planning.language import check_language
 from rewardtune.search_service.planning.plans import earlier_observations, plan_base, plan_search
 from rewardtune.search_service.planning.runs.history import import_history
 from rewardtune.search_service.schemas.assets import Asset, DatasetRequest
+from rewardtune.search_service.schemas.fields import Body
 from rewardtune.search_service.schemas.plans import Plan, space_of
 from rewardtune.search_service.schemas.requests import BaseRequest, Budget, SearchRequest
 from rewardtune.search_service.schemas.searches import Cost, Result, Search
@@ -62,17 +63,19 @@ class Coordinator:
         self._events.detach()
         self._ownership.release()
 
-    def add_dataset(self, request: DatasetRequest, allowed: AllowedPaths = ANYWHERE) -> None:
-        self._prepare("dataset", plan_dataset(request, allowed, self._settings.backbones))
+    def add_dataset(
+        self, request: DatasetRequest, allowed: AllowedPaths = ANYWHERE, key: str | None = None
+    ) -> None:
+        dataset = plan_dataset(request, allowed, self._settings.backbones)
+        self._prepare("dataset", dataset, _request_id(request, key))
 
-    def pretrain(self, request: BaseRequest) -> None:
+    def pretrain(self, request: BaseRequest, key: str | None = None) -> None:
         with self._database.read() as db:
             base = plan_base(db, request)
-        self._prepare("base", base)
+        self._prepare("base", base, _request_id(request, key))
 
     def launch(self, request: SearchRequest, key: str | None = None) -> str:
-        """The same request with the same key is one search, for a caller who missed the reply."""
-        search_id = searches.new_id([key, request.model_dump(mode="json")] if key else None)
+        search_id = _request_id(request, key) or searches.new_id()
         with self._database.read() as db:
             plan = plan_search(db, request, self._settings)
             earlier = earlier_observations(db, self._home, plan)
@@ -147,9 +150,15 @@ class Coordinator:
             before = (search.answer_budget or search.plan.budget).model_dump()
             self._run_again(search, search.plan.model_copy(update=before | changes), retry=False)
 
-    def _prepare(self, kind: Literal["dataset", "base"], asset: Asset) -> None:
+    def _prepare(
+        self, kind: Literal["dataset", "base"], asset: Asset, request_id: str | None
+    ) -> None:
+        asset.request_id = request_id
         with self.supervisor.lock:
             with self._database.write() as db:
+                holder = assets.find(db, type(asset), asset.name)
+                if request_id and holder and holder.request_id == request_id:
+                    return
                 assets.add(db, asset)
             self.supervisor.submit(Work(kind, asset.name))
 
@@ -193,3 +202,8 @@ class Coordinator:
             ExternalSearch(self._home, self._database, search_id).go_on()
         else:
             self.supervisor.submit(Work("search", search_id))
+
+
+def _request_id(request: Body, key: str | None) -> str | None:
+    """The same request with the same key starts one work, for a caller who missed the reply."""
+    return searches.new_id([key, request.model_dump(mode="json")]) if key else None

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from rewardtune.api.http.examples import BASES, DATASETS, body_like
-from rewardtune.api.http.parameters import CallersReach, Page, TheService
+from rewardtune.api.http.parameters import CallersReach, Page, RequestKey, TheService
 from rewardtune.search_service.errors import ConflictError, NotFoundError
 from rewardtune.search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
 from rewardtune.search_service.schemas.requests import BaseRequest
@@ -25,9 +25,10 @@ def add_dataset(
     service: TheService,
     allowed: CallersReach,
     request: Annotated[DatasetRequest, body_like(DATASETS)],
+    key: RequestKey = None,
 ) -> Dataset:
     """Recognises the layout, then imports in the background. A dry run is polled likewise."""
-    service.coordinator.add_dataset(request, allowed)
+    service.coordinator.add_dataset(request, allowed, key)
     return get_dataset(service, request.name)
 
 
@@ -85,9 +86,11 @@ def get_image(
 
 
 @router.post("/bases", status_code=201)
-def pretrain(service: TheService, request: Annotated[BaseRequest, body_like(BASES)]) -> Base:
+def pretrain(
+    service: TheService, request: Annotated[BaseRequest, body_like(BASES)], key: RequestKey = None
+) -> Base:
     """Pretrains with cross-entropy in the background."""
-    service.coordinator.pretrain(request)
+    service.coordinator.pretrain(request, key)
     return get_base(service, request.name)
 
 

@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 
 from rewardtune.api.http.examples import body_like
 from rewardtune.api.http.owner_only import admitted
-from rewardtune.api.http.parameters import Page, TheService
+from rewardtune.api.http.parameters import Page, RequestKey, TheService
 from rewardtune.api.http.search_routes import launch_search
 from rewardtune.search_service.models.archive import exported_files, write_archive
 from rewardtune.search_service.models.finding import find_model
@@ -37,12 +37,15 @@ _EVALUATIONS = {"A base on the test split": {"model": "iu", "split": "test"}}
 
 @router.post("/train", status_code=201)
 def train(
-    service: TheService, call: Request, request: Annotated[TrainRequest, body_like(_TRAININGS)]
+    service: TheService,
+    call: Request,
+    request: Annotated[TrainRequest, body_like(_TRAININGS)],
+    key: RequestKey = None,
 ) -> Search:
     """One memoised trial, as a search of one point. Returns at once."""
     if request.base is not None:
         refuse_other_names("weights", request.weights, service.settings.reward_names)
-    return launch_search(service, admitted(call, request.as_search()))
+    return launch_search(service, admitted(call, request.as_search()), key)
 
 
 @router.get("/runners")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from fastapi import Depends, Query, Request, Response
+from fastapi import Depends, Header, Query, Request, Response
 from fastapi import Path as PathParameter
 
 from rewardtune.api.http.guard import is_from_owner
@@ -55,6 +55,14 @@ TheService = Annotated[Service, Depends(_service)]
 CallersReach = Annotated[AllowedPaths, Depends(_reach)]
 """Every path that a request names, or that a file named by it names, goes through `admit`."""
 Page = Annotated[Paging, Depends(_paging)]
+RequestKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        max_length=200,
+        description="Any text. The same request with the same key starts nothing a second time.",
+    ),
+]
 TrialNumber = Annotated[int, PathParameter(ge=1, le=_LARGEST_NUMBER)]
 ChangedAfter = Annotated[
     int, Query(ge=0, le=_LARGEST_NUMBER, description="Only items whose revision is above this.")

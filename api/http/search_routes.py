@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Request
+from fastapi import APIRouter, Depends, Request
 
 from rewardtune.api.http.examples import BUDGETS, SEARCHES, body_like
 from rewardtune.api.http.owner_only import admitted
-from rewardtune.api.http.parameters import ChangedAfter, Page, TheService
+from rewardtune.api.http.parameters import ChangedAfter, Page, RequestKey, TheService
 from rewardtune.api.http.search_names import SearchId
 from rewardtune.search_service.schemas.analysis import Analysis, Estimate
 from rewardtune.search_service.schemas.requests import Budget, SearchRequest
@@ -25,18 +25,12 @@ async def _admitted(
 
 
 SearchBody = Annotated[SearchRequest, Depends(_admitted)]
-LaunchKey = Annotated[
-    str | None,
-    Header(max_length=200, description="The same request with the same key is one search."),
-]
 
 
 @router.post("", status_code=201)
-def launch_search(
-    service: TheService, request: SearchBody, idempotency_key: LaunchKey = None
-) -> Search:
+def launch_search(service: TheService, request: SearchBody, key: RequestKey = None) -> Search:
     """Returns at once. Poll the search until its status is neither `queued` nor `running`."""
-    return get_search(service, service.coordinator.launch(request, idempotency_key))
+    return get_search(service, service.coordinator.launch(request, key))
 
 
 @router.post("/estimate")

@@ -43,6 +43,8 @@ class Asset(Document):
     created_at: datetime
     seconds: float | None = None
     activity: Activity | None = None
+    request_id: str | None = None
+    """A hash of the request that made it and of its `Idempotency-Key`, if it had one."""
 
 
 class Dataset(Asset):
