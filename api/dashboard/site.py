@@ -29,5 +29,4 @@ def mount_pages(app: FastAPI) -> None:
         return FileResponse(_STATIC / "docs.html", headers=_HEADERS)
 
     app.mount("/static", _Files(directory=_STATIC))
-    app.mount("/plotly", _Files(packages=[("plotly", "package_data")]))
     app.mount("/swagger", _Files(packages=[("fastapi_offline", "static")]))

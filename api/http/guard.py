@@ -17,7 +17,7 @@ _OPEN_ROUTES = {f"{PREFIX}/health", PREFIX + SESSION_ROUTE}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
-    # Plotly and Swagger UI write their own style rules. A rule can reach no other host.
+    # Swagger UI writes its own style rules. A rule can reach no other host.
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' blob: data:",
     "connect-src 'self'",

@@ -75,10 +75,8 @@ def test_a_result_shows_settings_limits_verdicts_the_front_and_imported_runs(tab
     expect(front.locator("tbody td:nth-child(2)")).to_have_text(["2.313", "2.188", "2.063"])
     legend = ["Beaten", "Breaks a limit", "Imported", "On the front", "f1 ≥ 0"]
     expect(front.locator("figcaption span")).to_have_text(legend)
-    for place, points in enumerate((7, 2, 6, 3)):
-        expect(front.locator(".scatterlayer .trace").nth(place).locator(".point")).to_have_count(
-            points
-        )
+    shapes = [path.get_attribute("d") for path in front.locator(".series path").all()]
+    assert [shape.count("M") for shape in shapes] == [7, 2, 6, 3]
     expect(page.get_by_role("group", name="effects of settings")).to_contain_text(
         re.compile(r"per \+0\.1.*kl\u22120\.100")
     )
@@ -111,5 +109,5 @@ def test_a_search_in_which_nothing_met_the_limits_says_so_on_a_phone(tab, server
     tab.go(f"/searches/{search['id']}")
     expect(tab.page.locator(".heading + [role=alert]")).to_contain_text("No trial met the limits")
     expect(tab.card("Closest to the limits")).to_contain_text("broken f1 ≥ 9: 0.4375")
-    expect(tab.card("Trade-off").locator(".scatterlayer .trace")).to_have_count(3)
+    expect(tab.card("Trade-off").locator(".series")).to_have_count(3)
     assert tab.page.evaluate("document.documentElement.scrollWidth") <= 375

@@ -7,11 +7,6 @@ from playwright.sync_api import expect
 from tests.dashboard.tab import hill
 
 
-def test_the_first_page_loads_no_charts(tab):
-    expect(tab.card("Datasets")).to_contain_text("phantoms")
-    assert not any("plotly" in url for url in tab.requests)
-
-
 def test_a_link_without_the_token_asks_for_it_and_then_leads_on(open_tab, server):
     tab = open_tab(server, signed_in=False)
     tab.expect_failed_requests("401")
@@ -55,7 +50,7 @@ def test_the_openapi_page_works_offline_with_the_dashboards_token(tab, server):
     expect(operation.locator(".live-responses-table")).to_contain_text("cpus_in_use")
 
 
-@pytest.mark.parametrize("path", ["/", "/docs", "/static/index.html", "/plotly/plotly.min.js"])
+@pytest.mark.parametrize("path", ["/", "/docs", "/static/index.html", "/static/js/main.js"])
 def test_pages_run_only_the_servers_own_scripts(server, path):
     response = httpx.get(server.url + path, trust_env=False).raise_for_status()
     policy = response.headers["Content-Security-Policy"].split("; ")

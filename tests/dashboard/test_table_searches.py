@@ -32,7 +32,7 @@ def test_two_searches_are_compared_as_if_each_had_run_alone(tab, server, greedy_
     expect(alone).to_have_text(["6", "9"])
     expect(trained).to_have_text(["6", "3"])
     expect(reused).to_have_text(["0", "6"])
-    expect(tab.card("Best against trials").locator(".scatterlayer .trace")).to_have_count(2)
+    expect(tab.card("Best against trials").locator(".series")).to_have_count(2)
     expect(tab.page.get_by_text("projected")).to_have_count(0)
     ids = ",".join(search["id"] for search in greedy_then_grid)
     assert json.loads(tab.download("Export JSON")) == server.get("/comparison", ids=ids)
@@ -57,7 +57,7 @@ def test_names_stay_text_and_other_tables_are_not_comparable(tab, server, greedy
     page.get_by_label("Search to add").select_option(search["id"])
     tab.press("Add")
     expect(tab.card("Best against trials").locator("figcaption")).to_contain_text(MARKUP)
-    expect(tab.card("Best against trials").locator(".scatterlayer .trace")).to_have_count(2)
+    expect(tab.card("Best against trials").locator(".series")).to_have_count(2)
     expect(tab.card("Side by side").locator(".tag")).to_have_text(["not comparable", "projected"])
     expect_only_text()
 

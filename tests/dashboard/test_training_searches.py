@@ -40,13 +40,13 @@ def test_a_search_is_launched_watched_to_its_end_and_read(tab, server):
         micro_f1 = clinical.get_by_role("row", name=name).last.get_by_role("cell").nth(2)
         expect(micro_f1).to_have_text(f"{metrics['clinical_f1']:.3f}")
     expect(tab.card("Round by round")).to_contain_text("is the most influential")
-    expect(tab.card("Best so far").locator(".shapelayer path")).to_have_count(3)
+    expect(tab.card("Best so far").locator("figcaption .level")).to_have_count(3)
 
     tab.card("Best weights").get_by_role("link", name=f"Trial {best['trial']}").click()
     report = server.get(f"/searches/{search_id}/trials/{best['trial']}/reports")[0]
     first = tab.card("Reports").get_by_role("listitem").first
     expect(first).to_contain_text(f"Generated{report['candidate']} Reference{report['reference']}")
-    expect(tab.card("Reward").locator(".scatterlayer .trace")).to_have_count(2)
+    expect(tab.card("Reward").locator(".series")).to_have_count(2)
     tab.wait_for_polls(search_id, 2)
     expect(first.get_by_role("img").first).to_have_js_property("complete", True)
     assert first.get_by_role("img").first.evaluate("image => image.naturalWidth") > 0

@@ -49,7 +49,7 @@ def test_the_dashboard_names_no_choice():
     choices = list_choices(Settings())
     names = {each.name for each in (*choices.strategies, *choices.presets, *choices.rewards)}
     names.update(choices.architectures)
-    names -= {"paper", "medium"}  # Words of Plotly and of dates, too.
+    names -= {"medium"}  # A word of dates, too.
     found = {
         (file.name, name)
         for file in (ROOT / "api/dashboard/static/js").rglob("*.js")

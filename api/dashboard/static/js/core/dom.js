@@ -1,6 +1,8 @@
 // Views describe the page with `h`, and `render` changes only what differs from last time, so a
 // poll leaves focus, selection, scroll and typed text alone. Strings only ever become text nodes.
 
+const SVG = "http://www.w3.org/2000/svg";
+
 class Described {
   constructor(selector, props, children) {
     Object.assign(this, { selector, props, children });
@@ -37,7 +39,7 @@ function patchChildren(parent, children) {
     const kind = child instanceof Described ? `${child.selector} ${child.props.key}` : "text";
     counts.set(kind, (counts.get(kind) ?? 0) + 1);
     const identity = `${kind} ${counts.get(kind)}`;
-    after.set(identity, patch(before.get(identity), child));
+    after.set(identity, patch(parent, before.get(identity), child));
   }
   for (const [identity, { node }] of before) if (!after.has(identity)) node.remove();
   let next = parent.firstChild;
@@ -48,13 +50,13 @@ function patchChildren(parent, children) {
   shownIn.set(parent, after);
 }
 
-function patch(shown, child) {
+function patch(parent, shown, child) {
   if (!(child instanceof Described)) {
     const node = shown?.node ?? document.createTextNode("");
     if (node.data !== String(child)) node.data = child;
     return { node };
   }
-  const node = shown?.node ?? document.createElement(child.selector.split(".")[0]);
+  const node = shown?.node ?? create(child.selector.split(".")[0], parent);
   // A custom element fills itself.
   if (!node.localName.includes("-")) patchChildren(node, child.children);
   for (const name of Object.keys({ ...shown?.props, ...child.props })) {
@@ -63,6 +65,9 @@ function patch(shown, child) {
   }
   return { node, props: child.props };
 }
+
+const create = (tag, parent) =>
+  document.createElementNS(tag === "svg" ? SVG : parent.namespaceURI, tag);
 
 function setProp(node, name, value) {
   if (name.startsWith("on")) node[name] = value;

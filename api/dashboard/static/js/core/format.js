@@ -3,7 +3,7 @@
 import { rewardNamed } from "./choices.js";
 
 const NOTHING = "–";
-const withMinusSign = (text) => text.replace("-", "−");
+export const withMinusSign = (text) => text.replace("-", "−");
 
 /** A table's columns may have any names. */
 export const metricName = (name) => rewardNamed(name)?.title ?? name;

@@ -34,11 +34,13 @@ export const askToExtend = (search) =>
   });
 
 const downloadButton = (label, fileName, path, query) =>
-  actionButton(label, async () => {
-    const href = await getFileUrl(path, query);
-    Object.assign(document.createElement("a"), { href, download: fileName }).click();
-    URL.revokeObjectURL(href);
-  });
+  actionButton(label, async () => saveAs(await getFileUrl(path, query), fileName));
+
+/** `href` is a blob's, and is revoked. */
+export function saveAs(href, fileName) {
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
+}
 
 export const exportButtons = (fileName, path, query) =>
   ["csv", "json"].map((format) =>

@@ -152,7 +152,7 @@ function curves({ baselines, plan }, training) {
     x: "Step",
     y: "Score",
     series: [
-      { name: "Checkpoint", colour: "accent", line: "linear", symbol: "circle", points: scores },
+      { name: "Checkpoint", colour: "accent", line: "linear", symbol: "dot", points: scores },
     ],
     levels: decodedAlike
       ? baselineLevels(...baselineModels(baselines).map(([, model]) => model?.validation.score))

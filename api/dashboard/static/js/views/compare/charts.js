@@ -36,17 +36,7 @@ export function curveCards(searches) {
           y: scoreName(searches[0].plan),
           wholeX,
           levels,
-          series: searches.map((search) => ({
-            name: search.letter,
-            legend: `${search.letter}\u2002${titleOf(search)}`,
-            colour: search.colour,
-            line: "hv",
-            symbol: "circle",
-            points: search.curve.map((step) => [place(step), step.score]),
-            labels: search.curve.map(
-              (step) => search.letter + (step.collapsed ? ", collapsed" : ""),
-            ),
-          })),
+          series: searches.flatMap((search) => seriesOf(search, place)),
         })
       : h("p.placeholder", "No trial has finished.");
 
@@ -69,6 +59,18 @@ export function curveCards(searches) {
       },
       curves(`Runner time (${unit.name})`, (step) => step[seconds] / unit.seconds, false),
     ),
+  ];
+}
+
+function seriesOf(search, place) {
+  const { letter, colour, curve, score } = search;
+  const name = `${letter}\u2002${titleOf(search)}`;
+  const points = curve.map((step) => [place(step), step.score]);
+  const labels = curve.map((step) => name + (step.collapsed ? ", collapsed" : ""));
+  const winner = search.why_not_highest ? [[points.at(-1)[0], score]] : [];
+  return [
+    { name, colour, line: "steps", symbol: "dot", points, labels },
+    { name: `${letter}'s winner`, colour, symbol: "ring", size: 11, points: winner },
   ];
 }
 

@@ -8,11 +8,12 @@ import { baselineLevels } from "../../parts/evaluations.js";
 import { card, loading } from "../../parts/widgets.js";
 
 const KINDS = [
-  { name: "Trial", colour: "faint", symbol: "circle" },
-  { name: "Expert", colour: "blend", symbol: "circle-open" },
-  { name: "Fresh seed", colour: "warn", symbol: "circle-open" },
-  { name: "Breaks a limit", colour: "warn", symbol: "x" },
-  { name: "Collapsed", colour: "bad", symbol: "x" },
+  { name: "Trial", colour: "faint", symbol: "dot" },
+  { name: "Expert", colour: "blend", symbol: "ring" },
+  { name: "Fresh seed", colour: "warn", symbol: "ring" },
+  { name: "Breaks a limit", colour: "warn", symbol: "cross", isAside: true },
+  { name: "Collapsed", colour: "bad", symbol: "cross", isAside: true },
+  { name: "Winner", colour: "accent", symbol: "dot", size: 11 },
 ];
 const KIND_OF_STAGE = { experts: "Expert", confirmation: "Fresh seed" };
 
@@ -22,14 +23,19 @@ export function curveCard(search, analysis, trials) {
   const best = {
     name: "Best so far",
     colour: "accent",
-    line: "hv",
-    symbol: analysis.curve.length === 1 ? "circle" : undefined,
+    line: "steps",
+    symbol: analysis.curve.length === 1 ? "dot" : undefined,
     points: analysis.curve.map((step) => [step.trials, step.score]),
   };
   const series = [...dots(search, trials), best];
+  const hint = [
+    plan.blend && "Trainings only: a blend never sets the best. ",
+    series.some(({ isAside, points }) => isAside && points.length > 0) &&
+      "A cross is passed over, however high it scores.",
+  ].filter(Boolean);
   return card(
     "Best so far",
-    { hint: plan.blend && "Trainings only: a blend never sets the best." },
+    { hint: hint.join("") },
     series.some(({ points }) => points.length > 0)
       ? chart({
           label: "The best score so far, against the number of trials",
@@ -55,8 +61,11 @@ function dots(search, page) {
     .filter((trial) => trial.status === "finished" && !["blends", "history"].includes(trial.stage))
     .sort((a, b) => a.number - b.number)
     .map((trial, at) => ({ ...trial, place: at + 1 }));
-  const kindOf = ({ collapsed, stage, unmet }) =>
-    collapsed ? "Collapsed" : (KIND_OF_STAGE[stage] ?? (unmet.length ? "Breaks a limit" : "Trial"));
+  function kindOf({ number, collapsed, stage, unmet }) {
+    if (collapsed) return "Collapsed";
+    if (search.answer_budget && number === search.best?.trial) return "Winner";
+    return KIND_OF_STAGE[stage] ?? (unmet.length ? "Breaks a limit" : "Trial");
+  }
   return KINDS.map((kind) => {
     const own = trainings.filter((trial) => kindOf(trial) === kind.name);
     return {

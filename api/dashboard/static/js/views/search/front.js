@@ -9,14 +9,14 @@ import * as ui from "../../parts/widgets.js";
 
 // A point is of the last kind that fits it.
 const KINDS = [
-  { name: "Beaten", colour: "faint", symbol: "circle", fits: () => true },
-  { name: "Breaks a limit", colour: "warn", symbol: "x", fits: (point) => point.breaks_a_limit },
-  { name: "Collapsed", colour: "bad", symbol: "x", fits: (point) => point.collapsed },
-  { name: "Imported", colour: "blend", symbol: "circle-open", fits: (point) => point.imported },
+  { name: "Beaten", colour: "faint", symbol: "dot", fits: () => true },
+  { name: "Breaks a limit", colour: "warn", symbol: "cross", fits: (point) => point.breaks_a_limit },
+  { name: "Collapsed", colour: "bad", symbol: "cross", fits: (point) => point.collapsed },
+  { name: "Imported", colour: "blend", symbol: "ring", fits: (point) => point.imported },
   {
     name: "On the front",
     colour: "accent",
-    symbol: "circle",
+    symbol: "dot",
     size: 10,
     fits: (point) => point.on_front,
   },
@@ -47,7 +47,6 @@ export function frontCard(search, analysis) {
   );
 }
 
-// A request admits only letters, digits, _ and - in these names, so Plotly may have them.
 const titleOf = ({ name, isLessBetter }) =>
   metricName(name) + (isLessBetter ? " (less is better)" : "");
 
