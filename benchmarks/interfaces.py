@@ -121,7 +121,7 @@ def _routes(server: Server, trained: str, large: str) -> Timings:
 
 def _views(server: Server, trained: str, large: str) -> Timings:
     """From a new tab until the view has its content and its charts. Memory is the page's heap."""
-    chart = ".js-plotly-plot .main-svg"
+    chart = "svg-chart .series"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tabs = browser.new_context()

@@ -2,6 +2,9 @@
 
 import os
 import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rewardtune.search_service.document import Document
@@ -20,6 +23,18 @@ class Log(Document):
     bytes: int
     """The size of the whole log. 0 if nothing was printed, or `gc` removed it."""
     is_whole: bool
+
+
+@contextmanager
+def logging_failure(*logs: Path) -> Iterator[None]:
+    """For work that prints nothing. A full disk must not hide the failure itself."""
+    try:
+        yield
+    except Exception:
+        for log in logs:
+            with suppress(OSError), log.open("a", errors="replace") as file:
+                traceback.print_exc(file=file)
+        raise
 
 
 def shorten(log: Path) -> None:

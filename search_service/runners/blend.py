@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from rewardtune.search_service.processes.log_file import logging_failure
 from rewardtune.search_service.runners.base import Measurement, Runner, Task, TrialResult
 from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.runners.scst import TrainingRecord
@@ -48,9 +49,14 @@ class BlendRunner(Runner):
         began = time.perf_counter()
         mixes = [list(self.mix(task.weights).values()) for task in tasks]
         evaluator = self.evaluator
-        evaluations = evaluate_blends(
-            evaluator.dataset, self._folders, mixes, evaluator.decoding, evaluator.hosted_rewards
-        )
+        with logging_failure(*(evaluator.home.log(f"trial-{task.key}") for task in tasks)):
+            evaluations = evaluate_blends(
+                evaluator.dataset,
+                self._folders,
+                mixes,
+                evaluator.decoding,
+                evaluator.hosted_rewards,
+            )
         seconds = (time.perf_counter() - began) / len(tasks)
         return [TrialResult(0, Measurement(each.score, each, seconds)) for each in evaluations]
 

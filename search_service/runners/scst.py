@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from rewardtune.search_service.home import Home
+from rewardtune.search_service.processes.log_file import logging_failure
 from rewardtune.search_service.runners.base import Runner, Task, TrialResult
 from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.runners.overrides import overridden, refuse_unknown
@@ -19,6 +20,7 @@ from rewardtune.search_service.runners.versions import Versions
 from rewardtune.search_service.strategies.space import Identity
 from rewardtune.search_service.strategies.values import Params
 from rewardtune.search_service.tracking.progress import ProgressWriter
+from rewardtune.search_service.tracking.provenance import training_environment
 from rewardtune.search_service.tracking.records import Record
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.metrics.names import METRICS
@@ -149,7 +151,8 @@ class ScstRunner(Runner):
     def run(self, tasks: Sequence[Task]) -> list[TrialResult]:
         # A cluster's machines may not all have the same rewardtune.
         self.evaluator.versions.require_installed()
-        return [self._run(task) for task in tasks]
+        with logging_failure(*(self.evaluator.home.log(f"trial-{task.key}") for task in tasks)):
+            return [self._run(task) for task in tasks]
 
     def _run(self, task: Task) -> TrialResult:
         home = self.evaluator.home
@@ -167,7 +170,7 @@ class ScstRunner(Runner):
         from rewardtune.trainer.training.scst import train_trial
 
         home = self.evaluator.home
-        return train_trial(
+        summary = train_trial(
             self.evaluator.dataset,
             home.model(self.base_id),
             self._with(task.params).recipe,
@@ -177,3 +180,4 @@ class ScstRunner(Runner):
             on_progress,
             self.evaluator.hosted_rewards,
         )
+        return replace(summary, environment=training_environment())

@@ -101,7 +101,7 @@ class Conclusion:
             result.best, result.all_collapsed = as_best(trials[key]), answer.best.collapsed
             result.best.weights = answer.best.weights
             self._add_models(result, result.best, key, answer)
-        result.notes = notes_on(run.plan, result, answer)
+        result.notes = notes_on(run.plan, result, answer, run.ledger.contenders())
         if result.best and came_out_differently(run.home.model(key)):
             result.notes.append(
                 "The winner's checkpoint had been removed, and training it again gave another "

@@ -53,7 +53,17 @@ def read_pairs(path: Path) -> Pairs:
 
 
 def join_pairs(references_path: Path, candidates_path: Path, subset: bool = False) -> Pairs:
-    """By id if both files have ids, and else by their order. `subset` allows unused references."""
+    studies = join_studies(references_path, candidates_path, subset).values()
+    return [true for true, _ in studies], [written for _, written in studies]
+
+
+def join_studies(
+    references_path: Path, candidates_path: Path, subset: bool = False
+) -> dict[int, tuple[list[str], str]]:
+    """By id if both files have ids, and else by their order. `subset` allows unused references.
+
+    A study's key is its place among the references, whichever file has the candidates.
+    """
     references = read_records(references_path, _is_text_field)
     candidates = read_records(candidates_path, _is_text_field)
     written = [_one_text(each, _fields(each, "candidate", "report")) for each in candidates]
@@ -67,13 +77,14 @@ def join_pairs(references_path: Path, candidates_path: Path, subset: bool = Fals
                 f"{references_path} has {len(true):,} reports and {candidates_path} has "
                 f"{len(written):,}. Without an id in both, they are paired by their order."
             )
-        return true, written
+        return dict(enumerate(zip(true, written, strict=True)))
 
     shared = [name for name in ids[0] if name in ids[1]]
     reference_id, candidate_id = ((shared or names)[0] for names in ids)
     unused: dict[str, list[str]] = defaultdict(list)
     for record, texts in zip(references, true, strict=True):
         unused[_id(record, reference_id)] += texts
+    places = {_id(record, reference_id): place for place, record in enumerate(references)}
     all_ids = {tuple(str(record.fields.get(name)) for name in shared) for record in references}
     paired: dict[str, list[str]] = {}
     for record in candidates:
@@ -92,7 +103,9 @@ def join_pairs(references_path: Path, candidates_path: Path, subset: bool = Fals
             f"{candidates_path} has no candidate for {len(unused):,} ids of {references_path}, "
             f"such as {next(iter(unused))!r}. --subset scores the other {len(paired):,}."
         )
-    return list(paired.values()), written
+    return {
+        places[study]: (paired[study], text) for study, text in zip(paired, written, strict=True)
+    }
 
 
 def _id_fields(record: Record) -> list[str]:
