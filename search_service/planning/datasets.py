@@ -1,11 +1,12 @@
 """What the server itself does for an import. Whatever could take long is left to its process."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rewardtune.search_service.runners.overrides import overridden, refuse_unknown
 from rewardtune.search_service.schemas.assets import Dataset, DatasetRequest
@@ -38,7 +39,8 @@ def plan_dataset(
         # Links stay: a table's name and neighbours are those of the link, not of its target.
         return allowed.admit(path.expanduser().absolute())
 
-    features, location = request.features and located(request.features), None
+    with _blaming("features"):
+        features, location = request.features and located(request.features), None
     if features:
         if "backbone" in request.recipe:
             raise InputError("features: they take the place of a backbone, so give only one")
@@ -48,20 +50,17 @@ def plan_dataset(
     elif not settings.backbone_is_built_in:
         location = _location_of(settings.backbone, backbones)
 
-    try:
-        source = Source(
-            located(request.path),
-            request.images and located(request.images),
-            request.reports and located(request.reports),
-            allowed,
-        )
-        layout = recognise(source)
+    # A path at a time, so that a refusal names the one at fault.
+    source = Source(request.path, allowed=allowed)
+    for field in ("path", "images", "reports"):
+        if given := getattr(request, field):
+            with _blaming(field):
+                changes: dict[str, Any] = {field: located(given)}
+                source = replace(source, **changes)
+                layout = recognise(source)
+    with _blaming("path"):
         if _is_quickly_read(allowed.admit(layout.path)):
             layout.read(source, settings.sections, lambda _: None)
-    except PathNotAllowedError:
-        raise
-    except (ValueError, OSError, RuntimeError) as error:
-        raise InputError(f"path: {error}") from None
     return Dataset(
         name=request.name,
         preset=request.preset,
@@ -83,6 +82,16 @@ def source_of(dataset: Dataset) -> "Source":
     given = dataset.images, dataset.reports, dataset.features
     images, reports, features = (Path(path) if path else None for path in given)
     return Source(Path(dataset.path), images, reports, AllowedPaths(dataset.data_folders), features)
+
+
+@contextmanager
+def _blaming(field: str) -> Iterator[None]:
+    try:
+        yield
+    except PathNotAllowedError as error:
+        raise PathNotAllowedError(f"{field}: {error}") from None
+    except (ValueError, OSError, RuntimeError) as error:
+        raise InputError(f"{field}: {error}") from None
 
 
 def _location_of(backbone: str, registered: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ import stat
 import pytest
 from PIL import Image
 
+from rewardtune.api.client import Client
 from rewardtune.trainer.importing.synthetic import draw_phantoms
 from rewardtune.trainer.limits import MAX_IMAGE_PIXELS, MAX_REPORT_CHARACTERS
 from tests.support.in_process import call
@@ -46,7 +47,23 @@ def with_first_studies(folder, name, *changes):
 def test_a_path_outside_is_refused_whether_or_not_it_exists(guarded, inside, outside, field, path):
     status, reply = checked(guarded, **{"path": str(inside / "good"), field: str(inside / path)})
     assert status == 403
+    assert reply["detail"].startswith(f"{field}: ")
     assert f"not inside the server's data folders ({inside})" in reply["detail"]
+
+
+@pytest.mark.parametrize("path", ["..", "../data-private", "link", "link/images", "../nothing"])
+def test_no_folder_outside_is_listed(guarded, inside, outside, path):
+    assert guarded.http.get("/data-folders", params={"path": str(inside / path)}).status_code == 403
+
+
+def test_the_data_folders_are_listed_without_links_that_lead_out(guarded, inside, outside):
+    with Client(guarded.url, guarded.token) as client:
+        (root,) = client.data_folder().entries
+        top, good, hollow = (client.data_folder(root.path + p) for p in ("", "/good", "/hollow"))
+    assert (top.path, top.parent, top.layout) == (str(inside), None, None)
+    assert [entry.name for entry in top.entries] == ["good", "hollow"]
+    assert (good.parent, good.layout) == (str(inside), "R2Gen")
+    assert [(entry.name, entry.is_folder) for entry in hollow.entries] == [("images", True)]
 
 
 def test_no_header_makes_a_caller_the_owner(guarded, outside):
