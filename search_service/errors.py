@@ -35,15 +35,41 @@ class WorkerLostError(WorkFailedError):
 
 EXPLAINED = (InputError, TrainingError, ConflictError, WorkFailedError)
 
+# By the type of pydantic's error, whose own words are for programmers.
+_CAUSES = {
+    "missing": "it must be given",
+    "extra_forbidden": "there is no such field",
+    "greater_than": "it must be above {gt:.12g}",
+    "greater_than_equal": "it must be at least {ge:.12g}",
+    "less_than_equal": "it must be at most {le:.12g}",
+    "too_short": "give at least {min_length}",
+    "too_long": "give at most {max_length}",
+    "string_too_short": "it must not be empty",
+    "string_too_long": "it must have at most {max_length} characters",
+    "string_pattern_mismatch": "it must match the pattern {pattern}",
+    "literal_error": "choose {expected}",
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "it must be a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "it must be a number"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), "it must be true or false"),
+}
+
 
 def describe_invalid(problems: Iterable[Mapping[str, Any]], most: int = 5) -> str:
     """Pydantic's errors as one line that names each field and its fault."""
     lines = []
     for problem in list(problems)[:most]:
         field = ".".join(str(part) for part in problem["loc"] if part not in ("body", "[key]"))
-        cause = problem["msg"].removeprefix("Value error, ")
+        cause = _cause(problem)
         lines.append(f"{field}: {cause}" if field else cause)
     return "; ".join(lines)
+
+
+def _cause(problem: Mapping[str, Any]) -> str:
+    if own := _CAUSES.get(problem["type"]):
+        return own.format_map(problem.get("ctx", {}))
+    # The rest are our validators' words, or say what a value should be.
+    message: str = problem["msg"].removeprefix("Value error, ")
+    return message.replace("Input should be", "it must be").replace("a valid ", "a ")
 
 
 def describe_failure(error: BaseException) -> str:

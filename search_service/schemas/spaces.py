@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from rewardtune.search_service.errors import describe_invalid
 from rewardtune.search_service.runners.subject import METRIC_PATTERN
 from rewardtune.search_service.strategies.goal import Limit
 from rewardtune.search_service.strategies.values import Param, Range, whole_if_possible
@@ -95,9 +96,7 @@ def _as_choice(given: Any, _: ValidatorFunctionWrapHandler) -> Span | list[Param
         try:
             return Span.model_validate(given)
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = first["msg"].removeprefix("Value error, ")
-            raise ValueError(": ".join([*map(str, first["loc"]), cause])) from None
+            raise ValueError(describe_invalid(error.errors(), most=1)) from None
     listed = given if isinstance(given, list | tuple) else [given]
     if not 1 <= len(listed) <= MAX_LISTED:
         raise ValueError(f"list 1 to {MAX_LISTED} values")

@@ -143,9 +143,9 @@ def test_its_error_is_the_searchs(server, plain):
 @pytest.mark.parametrize(
     ("route", "body", "cause"),
     [
-        ("/searches", {"metrics": ["unversioned"]}, "Its attribute version: Field required"),
+        ("/searches", {"metrics": ["unversioned"]}, "Its attribute version: it must be given"),
         ("/searches", {"metrics": ["mine"]}, "'unversioned', not 'mine'"),
-        ("/searches", {"metrics": ["mine:brevity"]}, "should match pattern"),
+        ("/searches", {"metrics": ["mine:brevity"]}, "must match the pattern"),
         ("/evaluate", {"reward": ["cider"]}, "reward.0: choose from 'brevity'"),
     ],
 )

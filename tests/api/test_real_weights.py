@@ -65,7 +65,7 @@ def test_ask_and_tell_need_no_server(tmp_path):
     for number, told in ((3, "f1=0.1"), (1, "f1=0.5"), (2, "f1=0.3"), (2, "f1=0.3")):
         printed(tmp_path, "tell", search["id"], number, f"score={number}", told)
     refused = call(tmp_path, "tell", search["id"], 4, "score=nan", "f1=1")
-    assert "metrics.score: Input should be a finite number" in refused.stderr
+    assert "metrics.score: it must be a finite number" in refused.stderr
     ended = printed(tmp_path, "tell", search["id"], 4, "--failed", "=Out of memory")
     assert (ended["status"], [trial["number"] for trial in ended["front"]]) == ("finished", [1, 2])
     assert ended["best"]["params"] == asked[ended["best"]["trial"] - 1]["params"]

@@ -40,7 +40,7 @@ def test_edited_code_never_runs_under_its_old_version(home):
 @pytest.mark.parametrize(
     ("attributes", "cause"),
     [
-        ("", "attribute version: Field required"),
+        ("", "attribute version: it must be given"),
         ("train.version = 1; train.rewards = 'cider'", "attribute rewards: .*list"),
         ("train = 1", "not callable"),
         ("import sys; sys.exit(2)", "SystemExit: 2"),
