@@ -23,6 +23,7 @@ from rewardtune.search_service.schemas.assets import (
 )
 from rewardtune.search_service.schemas.choices import Choices
 from rewardtune.search_service.schemas.external import Asked, TellRequest
+from rewardtune.search_service.schemas.folders import Folder
 from rewardtune.search_service.schemas.model_requests import EvaluateRequest, ScoreRequest
 from rewardtune.search_service.schemas.models import GeneratedReport, ModelEvaluation
 from rewardtune.search_service.schemas.previews import (
@@ -77,6 +78,10 @@ class Client:
 
     def add_dataset(self, request: DatasetRequest, key: str | None = None) -> Dataset:
         return self._post(Dataset, "/datasets", request, key)
+
+    def data_folder(self, path: str = "", containing: str = "") -> Folder:
+        """What one of the server's data folders holds. Without a path, those folders."""
+        return self._get(Folder, "/data-folders", path=path, containing=containing)
 
     def dataset(self, name: str) -> Dataset:
         return self._get(Dataset, _route("datasets", name))
@@ -142,6 +147,9 @@ class Client:
 
     def extend(self, search_id: str, budget: Budget) -> Search:
         return self._post(Search, _route("searches", search_id, "extend"), budget)
+
+    def estimate_extension(self, search_id: str, budget: Budget) -> Estimate:
+        return self._post(Estimate, _route("searches", search_id, "extend", "estimate"), budget)
 
     def ask(self, search_id: str, count: int = 1, again: bool = False) -> list[Asked]:
         """Trials of an external search, for you to run. Empty when nothing is wanted."""

@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from rewardtune.search_service.errors import ConflictError, DiskFullError, NotFoundError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.datasets import plan_dataset
-from rewardtune.search_service.planning.estimate import estimate, trial_bounds
+from rewardtune.search_service.planning.estimate import Done, estimate, trial_bounds
+from rewardtune.search_service.planning.extension import done_by, extended_plan
 from rewardtune.search_service.planning.language import check_language
 from rewardtune.search_service.planning.plans import earlier_observations, plan_base, plan_search
 from rewardtune.search_service.planning.runs.history import import_history
@@ -23,7 +24,6 @@ from rewardtune.search_service.search.ledger import charge_interrupted
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets, history, searches
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.strategies.base import EXPLORING
 from rewardtune.search_service.supervision.supervisor import Supervisor
 from rewardtune.search_service.supervision.work import Work, requeue_interrupted
 from rewardtune.search_service.trackers.follower import Follower, destinations
@@ -127,28 +127,12 @@ class Coordinator:
             self._run_again(search, search.plan, retry=True)
 
     def extend(self, search_id: str, budget: Budget) -> None:
-        """From the budget of the last answer, so that an abandoned extension binds no later one."""
         self._refuse_changed_code(search_id)
         with self.supervisor.lock:
             search = self._halted(search_id)
-            changes = budget.model_dump(exclude_none=True)
-            if not changes:
-                raise InputError("give max_trials, max_seconds or confirm")
-            if budget.confirm and search.plan.subject.is_recorded:
-                raise InputError("confirm: not for a search of a table")
-            if budget.confirm:
-                search.plan.subject.check_confirmation()
-            if budget.max_seconds and search.plan.subject.is_external:
-                raise InputError("max_seconds: not for a search of trials run elsewhere")
             with self._database.read() as db:
-                explored = history.tally(db, search_id, EXPLORING).scored
-            spent = {"max_trials": explored, "max_seconds": search.cost.seconds, "confirm": 0}
-            for name, value in changes.items():
-                granted = getattr(search.answer_budget, name, None)
-                if value <= (present := max(granted or 0, spent[name])):
-                    raise InputError(f"{name}: it must exceed the search's present {present:g}")
-            before = (search.answer_budget or search.plan.budget).model_dump()
-            self._run_again(search, search.plan.model_copy(update=before | changes), retry=False)
+                plan = extended_plan(db, search, budget)
+            self._run_again(search, plan, retry=False)
 
     def _prepare(
         self, kind: Literal["dataset", "base"], asset: Asset, request_id: str | None
@@ -167,9 +151,10 @@ class Coordinator:
             with suppress(NotFoundError, KeyError):  # An older database may have been put back.
                 charge_interrupted(db, self._home, search_id)
 
-    def _refuse_if_too_large(self, plan: Plan) -> None:
+    def _refuse_if_too_large(self, plan: Plan, begun: Search | None = None) -> None:
         with self._database.read() as db:
-            refusal = estimate(db, self._home, plan, workers=1).refusal
+            done = done_by(db, begun, plan) if begun else Done()
+            refusal = estimate(db, self._home, plan, workers=1, done=done).refusal
         if refusal:
             raise InputError(refusal)
 
@@ -187,7 +172,7 @@ class Coordinator:
 
     def _run_again(self, search: Search, plan: Plan, retry: bool) -> None:
         self.supervisor.refuse_a_full_queue()
-        self._refuse_if_too_large(plan)
+        self._refuse_if_too_large(plan, search)
         search.fewest_trials, search.most_trials = trial_bounds(plan)
         with self._database.write() as db:
             if retry:

@@ -18,15 +18,16 @@ from rewardtune.search_service.coordinator import Coordinator
 from rewardtune.search_service.errors import ConflictError, DiskFullError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.hosts import claim_for_this_host
-from rewardtune.search_service.planning.estimate import estimate
+from rewardtune.search_service.planning.estimate import Done, estimate
+from rewardtune.search_service.planning.extension import done_by, extended_plan
 from rewardtune.search_service.planning.language import check_language
 from rewardtune.search_service.planning.plans import plan_search
 from rewardtune.search_service.planning.runs.history import import_history
 from rewardtune.search_service.processes.warm_process import WarmProcess
 from rewardtune.search_service.schemas.analysis import Estimate
 from rewardtune.search_service.schemas.assets import Base, Dataset, Resources
-from rewardtune.search_service.schemas.plans import training_runner
-from rewardtune.search_service.schemas.requests import SearchRequest
+from rewardtune.search_service.schemas.plans import Plan, training_runner
+from rewardtune.search_service.schemas.requests import Budget, SearchRequest
 from rewardtune.search_service.schemas.upkeep import Garbage
 from rewardtune.search_service.search.external import ExternalSearch
 from rewardtune.search_service.settings import Settings
@@ -80,9 +81,13 @@ class Service:
             plan = plan_search(db, request, self.settings)
             check_language(self.home, plan)
             import_history(request.history, plan)
-            slots = self._slots(training_runner(self.home, plan).uses_gpu)
-            at_once = [plan.parallel, None if plan.subject.is_submitted() else slots.count]
-            return estimate(db, self.home, plan, min(filter(None, at_once), default=1))
+            return estimate(db, self.home, plan, self._workers(plan), Done())
+
+    def estimate_extension(self, search_id: str, budget: Budget) -> Estimate:
+        with self._database.read() as db:
+            search = searches.get(db, search_id)
+            plan = extended_plan(db, search, budget)
+            return estimate(db, self.home, plan, self._workers(plan), done_by(db, search, plan))
 
     def external(self, search_id: str) -> ExternalSearch:
         """It needs no coordinator, so jobs can tell at once, and beside a command that trains."""
@@ -158,6 +163,11 @@ class Service:
             return cluster.machines
         here = Machine(self.settings.cpus or allowed_cpus(), gpus=0)
         return [] if self.settings.ray_address else [here]
+
+    def _workers(self, plan: Plan) -> int:
+        slots = self._slots(training_runner(self.home, plan).uses_gpu)
+        at_once = [plan.parallel, None if plan.subject.is_submitted() else slots.count]
+        return min(filter(None, at_once), default=1)
 
     def _slots(self, uses_gpu: bool) -> Slots:
         return Slots.divide(self._machines(), self.settings, uses_gpu)

@@ -40,6 +40,7 @@ from rewardtune.api.cli.space_options import (
 from rewardtune.search_service.strategies.registry import DEFAULT_STRATEGY, STRATEGIES
 
 app = Typer()
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what it would cost.")]
 
 
 @app.command()
@@ -114,7 +115,7 @@ def search(
     recipe: RecipeFile = None,
     settings: Settings = None,
     name: Annotated[str | None, Option(help="By which other commands find it.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show what it would cost.")] = False,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
@@ -252,14 +253,19 @@ def extend(
     max_trials: MaxTrials = None,
     max_seconds: MaxSeconds = None,
     confirm: Confirm = None,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
     """Raise an ended search's budget, or confirm its winner."""
+    from rewardtune.api.cli.display import show
     from rewardtune.api.cli.waiting import see_through
     from rewardtune.api.connection import connect
     from rewardtune.search_service.schemas.requests import Budget
 
     budget = Budget(max_trials=max_trials, max_seconds=max_seconds, confirm=confirm)
-    with connect(url) as client:
-        see_through(client, client.extend(search_id, budget), as_json)
+    with connect(url, trains=not dry_run) as client:
+        if dry_run:
+            show(client.estimate_extension(search_id, budget), as_json)
+        else:
+            see_through(client, client.extend(search_id, budget), as_json)

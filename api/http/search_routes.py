@@ -25,6 +25,7 @@ async def _admitted(
 
 
 SearchBody = Annotated[SearchRequest, Depends(_admitted)]
+BudgetBody = Annotated[Budget, body_like(BUDGETS)]
 
 
 @router.post("", status_code=201)
@@ -90,9 +91,13 @@ def retry_failed_trials(service: TheService, search_id: SearchId) -> Search:
 
 
 @router.post("/{search_id}/extend")
-def extend_search(
-    service: TheService, search_id: SearchId, budget: Annotated[Budget, body_like(BUDGETS)]
-) -> Search:
+def extend_search(service: TheService, search_id: SearchId, budget: BudgetBody) -> Search:
     """Raise an ended search's budget, or add a confirmation, and go on."""
     service.coordinator.extend(search_id, budget)
     return get_search(service, search_id)
+
+
+@router.post("/{search_id}/extend/estimate")
+def estimate_extension(service: TheService, search_id: SearchId, budget: BudgetBody) -> Estimate:
+    """The trainings and time that extending would add, and the trials in all. Changes nothing."""
+    return service.estimate_extension(search_id, budget)

@@ -1,6 +1,7 @@
-"""What a search would cost, before it starts."""
+"""What a search would cost, before it starts or goes on."""
 
 import math
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
@@ -27,13 +28,25 @@ SAMPLE_COST = 1.0
 BLEND_COST = 1 / 20  # against a training
 
 
+@dataclass(frozen=True)
+class Done:
+    """What a search that goes on has behind it."""
+
+    explored: int = 0
+    seconds: float = 0
+    has_winner: bool = False
+    """It will explore no further, so at most a confirmation is left."""
+    confirmations: int = 0
+    """Trials of that winner's confirmation."""
+
+
 def trial_bounds(plan: Plan) -> tuple[int, int]:
     """The fewest and most trials of every stage together, whatever their speed."""
     fewest, most = _explored(plan)
     return _with_blending(plan, fewest), _with_blending(plan, most) + _confirmations(plan)
 
 
-def estimate(db: Connection, home: Home, plan: Plan, workers: int) -> Estimate:
+def estimate(db: Connection, home: Home, plan: Plan, workers: int, done: Done) -> Estimate:
     space, runner = space_of(plan), training_runner(home, plan)
     measured = memo.mean_seconds(db, runner)
     seconds = measured
@@ -42,8 +55,12 @@ def estimate(db: Connection, home: Home, plan: Plan, workers: int) -> Estimate:
 
     scored, removed = _stored(db, home, plan)
     in_space = [identity for identity in scored if space.locate(*space.split(dict(identity)))]
-    known, known_removed = len(in_space), len(removed.intersection(in_space))
-    fewest, most = _explored(plan)
+    # The memo lacks its failures, and what an external search was told without a memo's name.
+    own = 0 if plan.blend else done.explored
+    known, known_removed = max(len(in_space), own), len(removed.intersection(in_space))
+    fewest, most = (max(done.explored, 0 if done.has_winner else n) for n in _explored(plan))
+    fewest_trials = _with_blending(plan, fewest)
+    seconds_left = (plan.max_seconds or 0) - done.seconds
 
     fewest_blends = most_blends = fewest_experts = most_experts = 0
     if plan.blend:
@@ -55,23 +72,26 @@ def estimate(db: Connection, home: Home, plan: Plan, workers: int) -> Estimate:
         if sum(evaluated for _, evaluated in blends) < fewest:
             fewest_experts = most_experts
         if plan.max_seconds and seconds:
-            left = plan.max_seconds - fewest_experts * seconds
+            left = seconds_left - fewest_experts * seconds
             most = min(most, len(blends) + _affordable(left, seconds * BLEND_COST, workers))
-        fewest_blends, most_blends = fewest, most
+        fewest_blends, most_blends = fewest - done.explored, most - done.explored
     elif plan.max_seconds and seconds:
-        most = min(most, known + _affordable(plan.max_seconds, seconds, workers))
+        most = min(most, known + _affordable(seconds_left, seconds, workers))
     most_trials = _with_blending(plan, most) + _confirmations(plan)
 
     if plan.blend:
         fewest, most = min(fewest, FINALISTS), min(most, FINALISTS)
-    fewest_new = max(0, fewest - known)
-    most_new = most if plan.ranges or plan.baseline else min(most, space.distinct_size - known)
+    fewest_new, most_new = max(0, fewest - known), 0 if done.has_winner else most - own
+    if not plan.ranges and not plan.baseline:
+        most_new = min(most_new, space.distinct_size - known)
     if plan.max_seconds and seconds and not plan.blend:
-        most_new = min(most_new, _affordable(plan.max_seconds, seconds, workers))
+        most_new = min(most_new, _affordable(seconds_left, seconds, workers))
     # The winner must have its checkpoint, and which trial wins is not known yet.
     fewest_new = max(fewest_new, int(known_removed == known)) + fewest_experts
-    most_new = min(most, most_new + bool(known_removed)) + most_experts + _confirmations(plan)
-    most_new += plan.raw_baseline
+    most_new = min(most, most_new + bool(known_removed)) + most_experts
+    most_new += _confirmations(plan) - done.confirmations
+    most_new += plan.raw_baseline and not done.explored
+    fewest_new = min(fewest_new, most_new)
 
     def wall_time(trainings: int, blends: int) -> float | None:
         if seconds is None:
@@ -81,7 +101,7 @@ def estimate(db: Connection, home: Home, plan: Plan, workers: int) -> Estimate:
     return Estimate(
         plan=plan,
         grid_size=space.size,
-        fewest_trials=trial_bounds(plan)[0],
+        fewest_trials=fewest_trials,
         most_trials=most_trials,
         fewest_trainings=fewest_new,
         most_trainings=most_new,
@@ -138,10 +158,10 @@ def _refusal(plan: Plan, trainings: int, blends: int) -> str | None:
         need = f"{blends} blends, over the limit of {MOST_BLENDS_UNASKED}"
     else:
         return None
+    budgets = "max_trials (--max-trials)" + " or max_seconds" * (not plan.subject.is_external)
     return (
         f"max_trials: this {plan.strategy} search over {space_of(plan).size} combinations could "
-        f"need {need}. Give max_trials (--max-trials) or max_seconds to cap it, or to run it "
-        "anyway."
+        f"need {need}. Give {budgets} to cap it, or to run it anyway."
     )
 
 

@@ -15,7 +15,7 @@ from tests.support.additions import Hill, register
 register()
 
 import json, pathlib, sys
-from rewardtune.search_service.planning.estimate import estimate
+from rewardtune.search_service.planning.estimate import Done, estimate
 from rewardtune.search_service.schemas.plans import Plan
 from rewardtune.search_service.schemas.requests import SearchRequest
 from rewardtune.search_service.settings import Settings
@@ -31,7 +31,7 @@ run = bench.start(plan)
 best = complete(run).best
 with bench.database.read() as db:
     (compared,) = compare(db, [run.ledger.search_id]).searches
-    again = estimate(db, bench.home, plan, workers=1).most_trainings
+    again = estimate(db, bench.home, plan, workers=1, done=Done()).most_trainings
 seen = [best.weights, compared.trained, compared.plan.subject.title, again]
 print(json.dumps([seen, list_choices(Settings()).model_dump()]))
 """
