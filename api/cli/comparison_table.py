@@ -20,7 +20,7 @@ def show_comparison(comparison: Comparison) -> None:
                 else score_text(search.score, search.collapsed)
             ),
             "Trials on the front": str(search.front_size or "-"),
-            "Its Score on test": score_text(search.test_score),
+            "Its Score on test": score_text(search.test_score, search.collapsed_on_test),
             "Gap to the grid's best": score_text(search.gap_to_grid),
             "Trainings if alone": str(search.trainings_alone),
             "  trained": str(search.trained),
@@ -40,6 +40,9 @@ def show_comparison(comparison: Comparison) -> None:
     header, *rows = ([label, *(column.get(label, "-") for column in columns)] for label in labels)
     print_table(header, [row for row in rows if set(row[1:]) != {"-"}])
     for search in comparison.searches:
+        if search.why_not_highest:
+            highest = f"Search {search.id} scored up to {search.curve[-1].score:.4f}."
+            print(highest, search.why_not_highest)
         if search.not_comparable:
             print(f"Search {search.id} is not comparable. {search.not_comparable}")
 

@@ -11,9 +11,10 @@ from rewardtune.api.http.search_names import SearchId
 from rewardtune.search_service.schemas.analysis import Analysis, Estimate
 from rewardtune.search_service.schemas.requests import Budget, SearchRequest
 from rewardtune.search_service.schemas.searches import Search, SearchRound
-from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.store import searches
 from rewardtune.search_service.supervision.work import Work
 from rewardtune.search_service.views.analysis import analyse
+from rewardtune.search_service.views.rounds import explained_rounds
 
 router = APIRouter(prefix="/searches", tags=["searches"])
 
@@ -59,7 +60,7 @@ def list_rounds(service: TheService, search_id: SearchId, page: Page) -> list[Se
     """What the strategy asked for in each round, and what it decided."""
     with service.read() as reader:
         search = searches.get(reader.db, search_id)
-        return page.reply(*history.round_page(reader.db, search.id, page.offset, page.limit))
+        return page.reply(*explained_rounds(reader.db, search.id, page.offset, page.limit))
 
 
 @router.get("/{search_id}/analysis")

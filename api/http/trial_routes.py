@@ -55,7 +55,7 @@ def get_trial_log(
     number: TrialNumber,
     last_bytes: Annotated[int, Query(ge=1, le=MOST_BYTES)] = SHOWN_BYTES,
 ) -> Log:
-    """The end of what a trainer of your own has printed so far, in all its attempts."""
+    """The end of what the trial has printed, in all its attempts. Of SCST, its tracebacks."""
     with service.read() as reader:
         return reader.trial_log(search_id, number, last_bytes)
 

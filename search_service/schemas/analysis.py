@@ -127,6 +127,9 @@ class ComparedSearch(Document):
     score: float | None
     test_score: float | None
     collapsed: bool
+    collapsed_on_test: bool
+    why_not_highest: str | None
+    """If the winner's score is not where the curve ends."""
     none_within_limits: bool
     """It ended without a winner, since every trial broke a limit."""
     front_size: int

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from rewardtune.search_service.document import Document
 from rewardtune.search_service.schemas.plans import Plan
@@ -41,7 +41,18 @@ class Cost(Document):
     """The runner time that it would have paid with an empty memo."""
 
 
-class Best(Document):
+class Evaluated(Document):
+    """A model that has a `validation` and a `test`."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def collapsed_on(self) -> list[str]:
+        """The splits on which its reports ignore the image."""
+        evaluations = {split: getattr(self, split) for split in ("validation", "test")}
+        return [split for split, each in evaluations.items() if each and each.collapsed]
+
+
+class Best(Evaluated):
     weights: NamedWeights
     params: Params = Field(default_factory=dict)
     score: float
@@ -59,7 +70,7 @@ class Best(Document):
     """The folder of the trained model. It is not stored, since a home folder may move."""
 
 
-class BestBlend(Document):
+class BestBlend(Evaluated):
     mix: dict[str, float]
     """Each expert's share of the parameters. These are not reward weights."""
     score: float
@@ -97,7 +108,7 @@ class Verdict(Document):
     text: str
 
 
-class ModelScores(Document):
+class ModelScores(Evaluated):
     validation: Evaluation
     test: Evaluation | None = None
 
@@ -237,6 +248,8 @@ class Candidate(Document):
     collapsed: bool = False
     unmet: list[str] = Field(default_factory=list)
     status: TrialStatus = "queued"
+    same_as: NamedWeights | None = None
+    """The trial's own weights, if they are others of the same ratio."""
 
 
 class SearchRound(Document):
@@ -247,6 +260,8 @@ class SearchRound(Document):
     decision: str | None = None
     chosen: NamedWeights | None = None
     chosen_params: Params = Field(default_factory=dict)
+    remarks: list[str] = Field(default_factory=list)
+    """Why a higher score was not chosen, and which candidates repeat a ratio."""
 
 
 class SearchExport(Document):

@@ -8,9 +8,7 @@ from rewardtune.search_service.search.ledger import metrics_of_trial
 from rewardtune.search_service.search.stages import Answer
 
 
-def notes_on(
-    plan: Plan, result: Result, answer: Answer, contenders: Sequence[Trial] = ()
-) -> list[str]:
+def notes_on(plan: Plan, result: Result, answer: Answer, contenders: Sequence[Trial]) -> list[str]:
     notes = []
     if closest := result.closest:
         measured = metrics_of_trial(closest)

@@ -125,7 +125,8 @@ def round_page(
     found = [SearchRound(**document) for document in db.scalars(query.offset(offset).limit(limit))]
     for search_round in found:
         numbers = [candidate.trial for candidate in search_round.candidates]
-        states = select(*search_trials.c["number", "score", "collapsed", "unmet", "status"]).where(
+        columns = search_trials.c["number", "weights", "score", "collapsed", "unmet", "status"]
+        states = select(*columns).where(
             search_trials.c.search == search_id, search_trials.c.number.in_(numbers)
         )
         by_number = {row.number: row for row in db.execute(states)}
@@ -133,6 +134,8 @@ def round_page(
             state = by_number[candidate.trial]
             candidate.score, candidate.collapsed = state.score, state.collapsed
             candidate.unmet, candidate.status = state.unmet, state.status
+            own = {name: state.weights.get(name, 0) for name in candidate.weights}
+            candidate.same_as = None if own == candidate.weights else own
     total = db.scalar(select(func.count()).select_from(rounds).filter_by(search=search_id))
     return found, total or 0
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from rewardtune.search_service.schemas.analysis import (
     ComparedSearch,
     Comparison,
+    CurveStep,
     GridCost,
     GridState,
     Tally,
@@ -15,6 +16,7 @@ from rewardtune.search_service.schemas.analysis import (
 from rewardtune.search_service.schemas.plans import space_of, strategy_of
 from rewardtune.search_service.schemas.searches import ACTIVE, Search
 from rewardtune.search_service.store import history, searches
+from rewardtune.search_service.store.naming import search_id_of
 from rewardtune.search_service.strategies.base import Stage
 from rewardtune.search_service.views.analysis import best_so_far
 
@@ -22,7 +24,8 @@ _FINDING = [stage for stage in get_args(Stage) if stage not in ("confirmation", 
 
 
 def compare(db: Connection, search_ids: Sequence[str]) -> Comparison:
-    found = [searches.get(db, search_id) for search_id in dict.fromkeys(search_ids)]
+    ids = (search_id_of(db, each) for each in search_ids)
+    found = [searches.get(db, search_id) for search_id in dict.fromkeys(ids)]
     compared = [_compared(db, search, found[0]) for search in found]
     comparable = not any(search.not_comparable for search in compared)
     return Comparison(comparable=comparable, searches=compared)
@@ -35,6 +38,7 @@ def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
     grid = _grid_cost(db, search)
     is_grid = plan.strategy == "grid" and not plan.is_one_trial and not plan.blend
     differs = plan.scores_otherwise(first.plan)
+    curve = best_so_far(history.scores_of(db, search.id))
     return ComparedSearch(
         id=search.id,
         name=search.name,
@@ -48,6 +52,8 @@ def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
         score=best.score if best else None,
         test_score=best.test.score if best and best.test else None,
         collapsed=bool(best and best.collapsed),
+        collapsed_on_test=bool(best and "test" in best.collapsed_on),
+        why_not_highest=_why_not_highest(search, curve),
         none_within_limits=search.closest is not None,
         front_size=len(search.front),
         imported=search.cost.imported,
@@ -66,8 +72,16 @@ def _compared(db: Connection, search: Search, first: Search) -> ComparedSearch:
         grid=grid,
         gap_to_grid=grid.score - best.score if best and grid.score is not None else None,
         not_comparable=differs and f"Its {differs} differs from the first search's.",
-        curve=best_so_far(history.scores_of(db, search.id)),
+        curve=curve,
     )
+
+
+def _why_not_highest(search: Search, curve: Sequence[CurveStep]) -> str | None:
+    if not (search.best and curve) or curve[-1].score == search.best.score:
+        return None
+    if search.status != "finished":
+        return "The winner is from when the search last finished."
+    return strategy_of(search.plan).note_on_ranking
 
 
 def _grid_cost(db: Connection, search: Search) -> GridCost:

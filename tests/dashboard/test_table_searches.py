@@ -12,6 +12,18 @@ from tests.dashboard.tab import hill
 
 MARKUP = "<img src=x onerror=alert(1)><b>bold &amp; %{y}"
 
+BROKEN_WORDS = """root => {
+    const broken = [], texts = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    for (let text; (text = texts.nextNode()); )
+        for (const { 0: word, index } of text.data.matchAll(/\\w+/g)) {
+            const range = new Range();
+            range.setStart(text, index);
+            range.setEnd(text, index + word.length);
+            if (range.getClientRects().length > 1) broken.push(word);
+        }
+    return broken;
+}"""
+
 
 @pytest.fixture(scope="module")
 def greedy_then_grid(server):
@@ -36,6 +48,18 @@ def test_two_searches_are_compared_as_if_each_had_run_alone(tab, server, greedy_
     expect(tab.page.get_by_text("projected")).to_have_count(0)
     ids = ",".join(search["id"] for search in greedy_then_grid)
     assert json.loads(tab.download("Export JSON")) == server.get("/comparison", ids=ids)
+
+    tab.expect_failed_requests("404")
+    greedy, grid = (search["id"] for search in greedy_then_grid)
+    tab.go(f"/compare?ids={greedy[:8]},nothing")
+    expect(alone).to_have_text(["6"])
+    tab.page.get_by_label("Search to add").select_option(grid)
+    tab.press("Add")
+    expect(alone).to_have_text(["6", "9"])
+    expect(tab.page.locator(".notice")).to_have_text("There is no search 'nothing'. Remove it")
+    tab.page.get_by_role("link", name="Remove it").click()
+    expect(tab.page).to_have_url(f"{server.url}/#/compare?ids={ids}")
+    expect(tab.page.locator(".notice")).to_have_count(0)
 
 
 def test_names_stay_text_and_other_tables_are_not_comparable(tab, server, greedy_then_grid):
@@ -130,6 +154,12 @@ def test_every_view_fits_a_narrow_dark_window(tab, greedy_then_grid):
         )
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, route
 
+    page.add_style_tag(content="body * { font-size: 26px !important }")
+    for width in (320, 700):
+        page.set_viewport_size({"width": width, "height": 700})
+        assert page.locator(".masthead").evaluate(BROKEN_WORDS) == []
+        assert page.locator(".masthead").evaluate("menu => menu.scrollWidth") <= width
+
 
 def test_a_collapse_comes_first_and_a_failure_gives_its_cause(tab, server, greedy_then_grid):
     """No quick search is sure to collapse or fail, so two replies are altered on their way."""
@@ -144,4 +174,4 @@ def test_a_collapse_comes_first_and_a_failure_gives_its_cause(tab, server, greed
     expect(tab.page.locator(".heading + [role=alert]")).to_have_text("Every trial collapsed.")
     expect(tab.card("Best weights").get_by_role("listitem")).to_have_text(["Also."])
     tab.go(f"{route}/trials/1")
-    expect(tab.page.get_by_role("alert")).to_have_text(f"The trial failed.{MARKUP}")
+    expect(tab.page.get_by_role("alert")).to_contain_text(f"The trial failed.{MARKUP}")

@@ -138,6 +138,12 @@ def test_blends_are_shown_as_blends_and_a_verdict_is_added(tab, server):
     expect(tab.page.locator(".verdict")).to_have_text(
         ["{}: {outcome}. {text}".format(title, **confirmed[key]) for title, key in verdicts.items()]
     )
+    rounds = server.get(f"/searches/{search['id']}/rounds")
+    unscaled = [str(c["trial"]) for each in rounds for c in each["candidates"] if c["params"]]
+    raw = tab.page.locator(".tag", has_text="raw")
+    for title in ("Round by round", "Trials"):
+        expect(tab.card(title).locator("tr", has=raw).get_by_role("link")).to_have_text(unscaled)
+    assert len(unscaled) == 2
 
     blend.get_by_role("link").click()
     expect(tab.card("Blended combination")).to_contain_text("No model was trained on these weights")

@@ -11,9 +11,9 @@ export const generateLink = (model) => `#/generate?${new URLSearchParams({ model
 export const previewLink = (dataset) => `#/preview/${encodeURIComponent(dataset)}`;
 export const compareLink = (ids) => `#/compare?ids=${ids.map(encodeURIComponent).join(",")}`;
 
-/** The present view with some of its query changed. A null removes that name. */
-export function linkWith(changes) {
-  const { path, query } = address();
+/** The present view, or that at `path`, with some of the query changed. A null removes a name. */
+export function linkWith(changes, path = address().path) {
+  const { query } = address();
   for (const [name, value] of Object.entries(changes)) {
     if (value == null) query.delete(name);
     else query.set(name, value);

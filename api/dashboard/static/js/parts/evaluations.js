@@ -3,7 +3,7 @@
 import { choices } from "../core/choices.js";
 import { h } from "../core/dom.js";
 import { count, decimal, metricName, signed } from "../core/format.js";
-import { column, facts, numberColumn, table } from "./widgets.js";
+import { collapsedTag, column, facts, numberColumn, table } from "./widgets.js";
 
 const COLUMNS_BESIDE_THE_SCORE = [
   [
@@ -86,6 +86,9 @@ export function evaluationTable(plan, models, splits) {
   ];
 }
 
+/** A trial is only judged on validation. */
+const isCollapsed = (model, split) => model.collapsed_on?.includes(split) ?? model.collapsed;
+
 function splitTable(kind, models, splits, columns, cells) {
   const head = h(
     "tr",
@@ -99,7 +102,7 @@ function splitTable(kind, models, splits, columns, cells) {
       h(
         "tr",
         at === 0 && h("th.muted", { scope: "rowgroup", rowspan: measured.length }, split),
-        h("th", { scope: "row" }, name),
+        h("th", { scope: "row" }, name, " ", isCollapsed(model, split) && collapsedTag()),
         cells(model[split]),
       ),
     );

@@ -14,8 +14,11 @@ export const loading = () => h("p.loading", "Loading…");
 
 export const syntheticTag = () => tag("synthetic", "warn", "Drawn phantoms, not real X-rays.");
 export const blendTag = () => tag("blend", "blend", "Experts' parameters mixed, with no training.");
-export const collapsedTag = () =>
-  tag("collapsed", "bad", "Its reports gain no more from the image than chance gives.");
+export const collapsedTag = (text = "collapsed") =>
+  tag(text, "bad", "Its reports gain no more from the image than chance gives.");
+/** For a winner, which is also judged on test. */
+export const collapseTags = ({ collapsed, collapsed_on }) =>
+  collapsed ? collapsedTag() : collapsed_on.includes("test") && collapsedTag("collapsed on test");
 
 export const importedTag = () =>
   tag("imported", "blend", "Run elsewhere. It informs the search, and cannot win.");

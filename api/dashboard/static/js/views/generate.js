@@ -3,7 +3,7 @@
 import { getEvery, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { Remote } from "../core/remote.js";
-import { address } from "../core/router.js";
+import { address, linkWith } from "../core/router.js";
 import { titleOf } from "../core/searches.js";
 import { redraw } from "../core/signals.js";
 import { field, select } from "../parts/fields.js";
@@ -14,59 +14,84 @@ const VIEWS = [
   ["lateral", "Lateral X-ray", "Optional. Without it, the frontal stands for both views."],
 ];
 
-/** [name, label] of each search's winner and each base. */
+// Searches end and bases are added while the page is open, but their lists may be long.
+const MODELS_FRESH_MS = 6000;
+
+/** Each search's winner and each base, as {name, label}. */
 async function fetchModels() {
   const [searches, bases] = await Promise.all([getEvery("/searches"), getEvery("/bases")]);
-  const isFinished = (work) => work.status === "finished";
   return [
     ...searches
-      .filter((search) => isFinished(search) && search.plan.training && search.best)
-      .map((search) => [search.id, `Winner of ${titleOf(search)}`]),
-    ...bases.filter(isFinished).map(({ name }) => [name, `Base ${name}`]),
+      .filter(({ answer_budget, plan, best }) => answer_budget && plan.training && best)
+      .map((search) => ({
+        name: search.id,
+        label: `Winner of ${titleOf(search)}, trial ${search.best.trial}`,
+      })),
+    ...bases
+      .filter(({ status }) => status === "finished")
+      .map(({ name }) => ({ name, label: `Base ${name}` })),
   ];
 }
+
+const choose = (model) => location.replace(linkWith({ model }));
 
 export function generateView() {
   const models = new Remote();
   const previews = {};
-  // One of {isWriting}, {written} and {problem}.
+  // One of {isWriting}, {written} and {problem}, with the `model` that was asked.
   let answer = {};
 
   async function load() {
-    if (!models.value?.length) await models.fetch(fetchModels);
+    await models.sync(Math.floor(Date.now() / MODELS_FRESH_MS), fetchModels);
+    const { path, query } = address();
+    // A newer search must not take the place of the model on show.
+    if (path === "/generate" && !query.get("model") && models.value?.length) {
+      choose(models.value[0].name);
+    }
+  }
+
+  /** The address alone says which, since links and Back change it too. */
+  function chosen() {
+    const name = address().query.get("model") || models.value[0].name;
+    const label = name.replace(/^(\w+)\/(\d+)$/, "Trial $2 of $1");
+    return models.value.find((model) => model.name === name) ?? { name, label };
+  }
+
+  /** A report never stands beside a model that it is not from. A new winner has a new label. */
+  function present() {
+    const { name, label } = chosen();
+    return answer.model?.name === name && answer.model.label === label ? answer : {};
   }
 
   function onchange({ target }) {
-    // A report must never stand beside an image or a model that it is not from.
+    if (!target.files) return choose(target.value);
     answer = {};
-    if (target.files) {
-      URL.revokeObjectURL(previews[target.name]);
-      const [file] = target.files;
-      const isDrawable = /^image\/(png|jpeg)$/.test(file?.type);
-      previews[target.name] = isDrawable ? URL.createObjectURL(file) : null;
-    }
+    URL.revokeObjectURL(previews[target.name]);
+    const [file] = target.files;
+    const isDrawable = /^image\/(png|jpeg)$/.test(file?.type);
+    previews[target.name] = isDrawable ? URL.createObjectURL(file) : null;
     redraw();
   }
 
   async function onsubmit(event) {
     event.preventDefault();
-    if (answer.isWriting) return;
+    if (present().isWriting) return;
     const data = new FormData(event.target);
     if (!data.get("lateral").name) data.delete("lateral");
-    const asked = (answer = { isWriting: true });
+    const asked = (answer = { isWriting: true, model: chosen() });
     redraw();
     const reply = await post("/generate", data).then(
       (written) => ({ written }),
       (error) => ({ problem: error.message }),
     );
-    if (answer === asked) answer = reply;
+    if (answer === asked) answer = { ...reply, model: asked.model };
     redraw();
   }
 
   function uploadCard() {
-    const chosen = address().query.get("model");
-    const isListed = !chosen || models.value.some(([name]) => name === chosen);
-    const options = isListed ? models.value : [[chosen, `Trial ${chosen}`], ...models.value];
+    const model = chosen();
+    const offered = models.value.includes(model) ? models.value : [model, ...models.value];
+    const options = offered.map(({ name, label }) => [name, label]);
     const upload = ([name, label, hint]) =>
       h(
         "div.stack",
@@ -76,11 +101,11 @@ export function generateView() {
     return ui.card(
       "Study",
       { hint: "The server keeps neither the images nor the report." },
-      field("Model", select("model", options, chosen)),
+      field("Model", select("model", options, model.name, { ".value": model.name })),
       h("div.halves", VIEWS.map(upload)),
       h(
         "div",
-        h("button.primary", { "aria-busy": answer.isWriting && "true" }, "Write the report"),
+        h("button.primary", { "aria-busy": present().isWriting && "true" }, "Write the report"),
       ),
     );
   }
@@ -95,20 +120,20 @@ export function generateView() {
     }
     return [
       title,
-      h("form.halves.generate", { onchange, onsubmit }, uploadCard(), reportCard(answer)),
+      h("form.halves.generate", { onchange, onsubmit }, uploadCard(), reportCard(present())),
     ];
   }
 
   return { title: () => "Write a report", load, draw };
 }
 
-function reportCard({ isWriting, written, problem }) {
+function reportCard({ isWriting, written, problem, model }) {
   const waiting = isWriting
     ? "Writing… A model's first report takes some seconds, while it loads."
     : "Choose a model and an X-ray.";
   return ui.card(
     "Report",
-    { "aria-live": "polite" },
+    { "aria-live": "polite", hint: written && model.label },
     problem && ui.notice("bad", problem),
     written && [
       h("p.written", written.report),

@@ -4,7 +4,7 @@ import { get, getPage } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { decimal, duration } from "../core/format.js";
 import { Remote } from "../core/remote.js";
-import { pageInAddress, searchLink, trialLink } from "../core/router.js";
+import { address, linkWith, pageInAddress, searchLink } from "../core/router.js";
 import { isExternal, scoreName, titleOf } from "../core/searches.js";
 import { modelButtons } from "../parts/actions.js";
 import { chart } from "../parts/chart.js";
@@ -15,17 +15,22 @@ import {
   reportedFacts,
 } from "../parts/evaluations.js";
 import * as ui from "../parts/widgets.js";
-import { xray } from "../parts/xray.js";
 import { limitList, rawWeights } from "./search/answer.js";
 import { tellButtons } from "./search/asked.js";
 import { trialTags, valueText } from "./search/trials.js";
-import { logCard } from "./trial-log.js";
+import { failureNotice, hasLog, logCard } from "./trial-log.js";
+import { followedCard, reportsCard } from "./trial-reports.js";
 
 const REPORTS_PER_PAGE = 6;
 
+const isFollowing = () => address().query.has("study");
+const mayHaveReports = ({ plan }, { status, stage }) =>
+  plan.training && status === "finished" && stage !== "history";
+
 export function trialView(id, number) {
   const path = `/searches/${id}`;
-  const [remoteSearch, detail, reports, log] = Array.from({ length: 4 }, () => new Remote());
+  const [remoteSearch, detail, log] = Array.from({ length: 3 }, () => new Remote());
+  const [reports, followed] = [new Remote(), new Remote()];
 
   async function fetchDetail() {
     const [trial, { total }] = await Promise.all([
@@ -41,18 +46,22 @@ export function trialView(id, number) {
     if (!search) return;
     await detail.sync(search.revision, fetchDetail);
     const trial = detail.value?.trial;
-    if (!trial || trial.stage === "history") return;
-    if (["runner", "command"].includes(search.plan.subject.kind)) {
+    if (!trial) return;
+    if (hasLog(search, trial)) {
       // A log grows without a revision.
       const version = trial.status === "running" ? Symbol() : trial.revision;
       await log.sync(version, () => get(`${path}/trials/${number}/log`));
     }
-    if (trial.status !== "finished" || !search.plan.training) return;
-    const query = pageInAddress("page", REPORTS_PER_PAGE);
+    if (!mayHaveReports(search, trial)) return;
     // The best blends write their reports only as the search ends.
-    await reports.sync(`${query.offset} ${search.status}`, () =>
-      getPage(`${path}/trials/${number}/reports`, query),
-    );
+    const sync = (remote, query) =>
+      remote.sync(`${query.offset} ${search.status}`, () =>
+        getPage(`${path}/trials/${number}/reports`, query),
+      );
+    await Promise.all([
+      sync(reports, pageInAddress("page", REPORTS_PER_PAGE)),
+      isFollowing() && sync(followed, pageInAddress("study", 1)),
+    ]);
   }
 
   function draw() {
@@ -62,7 +71,7 @@ export function trialView(id, number) {
     const neighbour = (text, to, key) =>
       to >= 1 &&
       to <= total &&
-      h("a.button", { key, href: trialLink(id, to), ...ui.shortcut(key) }, text);
+      h("a.button", { key, href: linkWith({}, `${path}/trials/${to}`), ...ui.shortcut(key) }, text);
     return [
       ui.heading(
         [
@@ -80,12 +89,15 @@ export function trialView(id, number) {
         neighbour("Previous trial", trial.number - 1, "k"),
         neighbour("Next trial", trial.number + 1, "j"),
       ),
-      trial.error && ui.notice("bad", h("b", "The trial failed."), h("p.cause", trial.error)),
+      trial.error && failureNotice(search, trial),
+      isFollowing() &&
+        (followed.value || !mayHaveReports(search, trial)) &&
+        followedCard(followed.value?.items[0]),
       running &&
         trial.stage !== "blends" &&
         ui.card("In progress", {}, ui.activity(running.activity)),
       summaryCard(search, trial),
-      log.value?.text && logCard(log.value),
+      hasLog(search, trial) && log.value?.text && logCard(log.value),
       trial.training && curves(search, trial.training),
       reports.value?.total > 0 && reportsCard(reports.value),
     ];
@@ -173,35 +185,4 @@ function movingMean(points) {
     const near = points.slice(Math.max(0, at - reach), at + reach + 1);
     return [step, near.reduce((sum, [, value]) => sum + value, 0) / near.length];
   });
-}
-
-function reportsCard(page) {
-  const item = ({ study, reference, candidate, images }) =>
-    h(
-      "li",
-      { key: study },
-      h(
-        "div",
-        h(
-          "div.xrays",
-          images.map((route, view) => xray(route, `X-ray ${view + 1} of study ${study}`)),
-        ),
-        h("p.hint", study),
-      ),
-      h("div", h("h3", "Generated"), h("p", markedAgainst(candidate, reference))),
-      h("div", h("h3", "Reference"), h("p", markedAgainst(reference, candidate))),
-    );
-  return ui.card(
-    "Reports",
-    {
-      hint: "Validation studies. Marked words are missing from the other report.",
-      tools: ui.pager("page", page),
-    },
-    h("ul.reports", page.items.map(item)),
-  );
-}
-
-export function markedAgainst(text, other) {
-  const shared = new Set(other.split(" "));
-  return text.split(" ").map((word) => [shared.has(word) ? word : h("mark", word), " "]);
 }

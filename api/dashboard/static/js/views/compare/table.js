@@ -39,12 +39,16 @@ const confirmationLine = ({ verdict, raw_verdict, confirmation: cost }) =>
 
 const COLUMN_GROUPS = {
   Best: {
-    Validation: ({ score, collapsed, plan }) => [
+    Validation: ({ score, collapsed, plan, curve, why_not_highest }) => [
       h("b", decimal(score)),
+      below(why_not_highest && `highest ${decimal(curve.at(-1).score)}`),
       below(collapsed && ui.collapsedTag()),
       below(plan.objective && ui.tag("own objective")),
     ],
-    "Test Score": (search) => decimal(search.test_score),
+    "Test Score": ({ test_score, collapsed_on_test }) => [
+      decimal(test_score),
+      below(collapsed_on_test && ui.collapsedTag()),
+    ],
     "Gap to grid": gapToGrid,
   },
   Trainings: {
@@ -117,6 +121,7 @@ const row = (search) =>
       below(search.weights && ui.combination(search)),
       search.plan.require.length > 0 &&
         below(`Limits: ${search.plan.require.map(limitText).join(", ")}`),
+      below(search.why_not_highest),
       confirmationLine(search),
     ),
     COLUMNS.map(([, value]) => h("td.number", value(search))),

@@ -5,7 +5,7 @@ import { h } from "../../core/dom.js";
 import { decimal, metricName, percent, signed } from "../../core/format.js";
 import * as ui from "../../parts/widgets.js";
 import { xray } from "../../parts/xray.js";
-import { markedAgainst } from "../trial.js";
+import { markedAgainst } from "../trial-reports.js";
 import { isRewarding } from "./setting.js";
 
 /** `findings_f1` as Findings F1. */

@@ -39,7 +39,7 @@ export function answerCard(search) {
       hint: isFinal
         ? search.status !== "finished" && "The answer from when this search last finished."
         : "The leader among the finished trials. Its lead may be noise.",
-      tools: h("div.title", best.collapsed && ui.collapsedTag(), trial),
+      tools: h("div.title", ui.collapseTags(best), trial),
     },
     h("div.answer", ui.tiles(best.weights), scores(search, best)),
     ui.paramTiles(best.params),
@@ -161,7 +161,7 @@ export function blendCard(search) {
     {
       class: "blend",
       hint: "A model of its own, with no further training. These are the experts' shares of its parameters, not reward weights.",
-      tools: h("div.title", ui.blendTag(), blend.collapsed && ui.collapsedTag(), trial),
+      tools: h("div.title", ui.blendTag(), ui.collapseTags(blend), trial),
     },
     h("div.answer", ui.tiles(blend.mix, percent), scores(search, blend)),
   );

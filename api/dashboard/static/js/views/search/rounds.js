@@ -6,6 +6,7 @@ import { decimal, metricName } from "../../core/format.js";
 import { trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
 import * as ui from "../../parts/widgets.js";
+import { rawTag } from "./trials.js";
 
 const MOST_FULL_NAMES = 3;
 
@@ -36,7 +37,7 @@ export function roundsCard(search, page) {
 }
 
 function roundItem(search, names, round) {
-  const { number, stage, purpose, candidates, decision } = round;
+  const { number, stage, purpose, candidates, decision, remarks } = round;
   const chosen = { ...round.chosen, ...round.chosen_params };
   const isChosen = (values) => names.every((name) => values[name] === chosen[name]);
   const classOf = (name) => (isParam(search, name) ? "param" : "weight");
@@ -54,7 +55,7 @@ function roundItem(search, names, round) {
   const { varies_one_weight } = strategyNamed(search.plan.strategy);
   const start =
     varies_one_weight && ["search", "blends"].includes(stage) && valuesOf(candidates[0]);
-  const row = ({ trial, score, collapsed, unmet, status }, values) =>
+  const row = ({ trial, score, collapsed, unmet, status, params }, values) =>
     h(
       "tr",
       { class: isChosen(values) && "chosen" },
@@ -68,6 +69,7 @@ function roundItem(search, names, round) {
       ),
       h(
         "td.number",
+        rawTag(search, params),
         collapsed && ui.collapsedTag(),
         unmet.length > 0 && ui.tag("limit", "warn", `It breaks ${unmet.join(", ")}`),
         " ",
@@ -89,7 +91,12 @@ function roundItem(search, names, round) {
         ),
       ),
     ),
-    decision && h("p.decision", withMetricNames(decision)),
+    (decision || remarks.length > 0) &&
+      h(
+        "footer",
+        decision && h("p.decision", withMetricNames(decision)),
+        remarks.map((remark) => h("p.hint", remark)),
+      ),
   );
 }
 

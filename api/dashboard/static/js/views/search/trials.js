@@ -12,7 +12,7 @@ const STAGE_TAGS = {
   experts: "expert",
   finalists: "finalist",
   confirmation: "fresh seed",
-  baseline: "raw baseline",
+  baseline: "baseline",
 };
 
 /** Imported runs have the first numbers, and would fill the first pages. */
@@ -90,11 +90,18 @@ export function trialsCard(search, page) {
   );
 }
 
+/** For a rival or a baseline whose weights mean something else than the search's own. */
+export const rawTag = ({ plan }, params) =>
+  params.scale_advantages === false &&
+  !Object.hasOwn(plan.params, "scale_advantages") &&
+  ui.tag("raw", null, "Its weights apply to unscaled rewards.");
+
 export const trialTags = (search, trial) => [
   trial.status !== "finished" && ui.status(trial.status),
   { blends: ui.blendTag(), history: ui.importedTag() }[trial.stage] ??
     (trial.source && h("span.muted", trial.source)),
   STAGE_TAGS[trial.stage] && ui.tag(STAGE_TAGS[trial.stage], null, `Seed ${trial.seed}`),
+  rawTag(search, trial.params),
   trial.collapsed && ui.collapsedTag(),
   ui.unmetTag(trial.unmet),
   trial.number === search.best?.trial && ui.tag("best", "accent"),
