@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from rewardtune.search_service.processes.log_file import SHOWN_BYTES, Log
 from rewardtune.search_service.schemas.analysis import Comparison, Estimate
@@ -24,7 +24,11 @@ from rewardtune.search_service.schemas.assets import (
 from rewardtune.search_service.schemas.choices import Choices
 from rewardtune.search_service.schemas.external import Asked, TellRequest
 from rewardtune.search_service.schemas.folders import Folder
-from rewardtune.search_service.schemas.model_requests import EvaluateRequest, ScoreRequest
+from rewardtune.search_service.schemas.model_requests import (
+    EvaluateRequest,
+    PairedScoreRequest,
+    ScoreRequest,
+)
 from rewardtune.search_service.schemas.models import GeneratedReport, ModelEvaluation
 from rewardtune.search_service.schemas.previews import (
     Points,
@@ -42,6 +46,7 @@ from rewardtune.search_service.schemas.requests import (
 from rewardtune.search_service.schemas.runners import RegisteredRunner
 from rewardtune.search_service.schemas.searches import ACTIVE, Search, SearchRound, Trial
 from rewardtune.search_service.schemas.upkeep import Garbage, GarbageRequest
+from rewardtune.trainer.results import PairedTest
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 WorkT = TypeVar("WorkT", Search, Dataset, Base)
@@ -196,6 +201,11 @@ class Client:
 
     def score(self, request: ScoreRequest) -> TextScores:
         return self._post(TextScores, "/score", request, timeout=None)
+
+    def score_paired(self, request: PairedScoreRequest) -> PairedTest:
+        body = request.model_dump(mode="json", exclude_unset=True)
+        reply = self._send("POST", "/score/paired", json=body, timeout=None)
+        return TypeAdapter(PairedTest).validate_json(reply.content)
 
     def label(self, reports: Sequence[str]) -> list[dict[str, str | None]]:
         """Each report's 14 observations."""

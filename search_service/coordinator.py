@@ -78,7 +78,7 @@ class Coordinator:
         search_id = _request_id(request, key) or searches.new_id()
         with self._database.read() as db:
             plan = plan_search(db, request, self._settings)
-            earlier = earlier_observations(db, self._home, plan)
+            earlier = earlier_observations(db, self._home, plan, request.earlier)
         check_language(self._home, plan)
         imported = import_history(request.history, plan)
         self._refuse_if_too_large(plan)

@@ -71,6 +71,27 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
+class Difference:
+    """One metric of two sets of reports for the same studies."""
+
+    value: float
+    against: float
+    gain: float
+    low: float
+    """With `high`, the gain's 95% interval, from resampling the studies."""
+    high: float
+    p_value: float
+    """Two-sided, and not corrected for the number of metrics."""
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    studies: int
+    differences: dict[str, Difference]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
 class WrittenReport:
     study: str
     reference: str

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rewardtune.api.cli.comparison_table import show_comparison
 from rewardtune.api.cli.import_report import show_dataset
+from rewardtune.api.cli.paired_display import show_paired_test
 from rewardtune.api.cli.text import (
     combination_text,
     duration,
@@ -14,7 +15,12 @@ from rewardtune.api.cli.text import (
 from rewardtune.search_service.runners.base import metrics_of
 from rewardtune.search_service.schemas.analysis import Comparison, Estimate
 from rewardtune.search_service.schemas.assets import Base, Dataset
-from rewardtune.search_service.schemas.models import GeneratedReport, Interval, ModelEvaluation
+from rewardtune.search_service.schemas.models import (
+    GeneratedReport,
+    Interval,
+    Model,
+    ModelEvaluation,
+)
 from rewardtune.search_service.schemas.plans import Plan
 from rewardtune.search_service.schemas.searches import Search
 from rewardtune.trainer.metrics.names import CLINICAL_METRICS, METRICS
@@ -124,9 +130,12 @@ def _show_search(search: Search) -> None:
         }
         _evaluations(
             (f"{name}, {split}", getattr(model, split, None))
-            for split in ("validation", "test")
+            # Whoever trains one set of weights after another would choose among them by test.
+            for split in (("validation",) if is_one_trial else ("validation", "test"))
             for name, model in models.items()
         )
+    if is_one_trial and best and best.test:
+        notes.append(f"Once you have chosen: `rewardtune evaluate {search.id} --split test`")
     for note in filter(None, (*notes, search.outdated)):
         print(note)
 
@@ -173,9 +182,7 @@ def _show_model_evaluation(result: ModelEvaluation) -> None:
         return f"{interval.value:{sign}.4f} [{interval.low:{sign}.3f}, {interval.high:{sign}.3f}]"
 
     model, evaluation = result.model, result.evaluation
-    title = f"Base {model.base}"
-    if model.weights:
-        title = f"{model.kind.title()} {model.search}/{model.trial} ({weights_text(model.weights)})"
+    title = _model_title(model)
     print(
         f"{title} on {result.studies:,} {result.split} studies of {model.dataset}, with beam "
         f"{model.decoding.beam}: {evaluation.distinct_reports:,} distinct reports, "
@@ -199,7 +206,15 @@ def _show_model_evaluation(result: ModelEvaluation) -> None:
         ["", *gains],
         [[name, *(cell(each[name], "+") for each in gains.values())] for name in metrics],
     )
+    if rival := result.against:
+        show_paired_test(title, _model_title(rival.model), rival)
     print(*result.notes, sep="\n")
+
+
+def _model_title(model: Model) -> str:
+    if model.weights:
+        return f"{model.kind.title()} {model.search}/{model.trial} ({weights_text(model.weights)})"
+    return f"Base {model.base}"
 
 
 def _evaluations(models: Iterable[tuple[str, Evaluation | None]]) -> None:

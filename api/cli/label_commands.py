@@ -2,13 +2,15 @@
 
 import json
 import sys
+from dataclasses import asdict
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from rewardtune.api.cli.options import AsJson
+from rewardtune.api.cli.paired_display import show_paired_test
 from rewardtune.trainer.errors import InputError
 
 app = Typer()
@@ -31,6 +33,9 @@ def score(
     candidates: Annotated[
         Path | None, Argument(help="Paired with the references by id, or else by order.")
     ] = None,
+    against: Annotated[
+        Path | None, Option(metavar="FILE", help="Other candidates, for a paired test of the two.")
+    ] = None,
     tokenise: Annotated[
         bool | None,
         Option("--tokenise/--as-is", help="Tokenise both sides as datasets are, or neither."),
@@ -45,13 +50,24 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Compute the seven metrics as pycocoevalcap does, without Java."""
-    from rewardtune.trainer.evaluation.given_texts import score_given_texts
+    from rewardtune.trainer.evaluation.given_texts import compare_given_texts, score_given_texts
     from rewardtune.trainer.importing.pairs import join_pairs, read_pairs
 
-    if subset and not candidates:
-        raise InputError("--subset: only for two files, REFERENCES CANDIDATES")
+    if (subset or against) and not candidates:
+        option = "--against" if against else "--subset"
+        raise InputError(f"{option}: only for two files, REFERENCES CANDIDATES")
+    stops: Literal["keep", "strip"] | None = punctuation.value if punctuation else None
+    if candidates and against:
+        test = compare_given_texts(
+            *_aligned(references, candidates, against, subset), tokenise, stops
+        )
+        if as_json:
+            print(json.dumps(asdict(test)))
+        else:
+            show_paired_test(str(candidates), str(against), test)
+        return
     pairs = join_pairs(references, candidates, subset) if candidates else read_pairs(references)
-    scores = score_given_texts(*pairs, tokenise, punctuation.value if punctuation else None)
+    scores = score_given_texts(*pairs, tokenise, stops)
     _warn(scores.warnings)
     if as_json:
         print(json.dumps(vars(scores)))
@@ -83,6 +99,21 @@ def label(
         }
         said = "; ".join(f"{each}: {names}" for each, names in named.items() if names)
         print(number, said or "no labels: not English")
+
+
+def _aligned(
+    references: Path, candidates: Path, against: Path, subset: bool
+) -> tuple[list[list[str]], list[str], list[str]]:
+    """The studies that both files of candidates have, in the order of the first."""
+    from rewardtune.trainer.importing.pairs import join_studies
+
+    ours, theirs = (join_studies(references, path, subset) for path in (candidates, against))
+    if not (shared := [study for study in ours if study in theirs]):
+        raise InputError(f"{candidates} and {against} have no study in common.")
+    if any(ours[study][0] != theirs[study][0] for study in shared):
+        raise InputError(f"{candidates} and {against} must name their studies by the same id.")
+    true, written = zip(*map(ours.__getitem__, shared), strict=True)
+    return list(true), list(written), [theirs[study][1] for study in shared]
 
 
 def _warn(warnings: list[str]) -> None:

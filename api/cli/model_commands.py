@@ -1,13 +1,11 @@
 """train, evaluate, generate and export."""
 
-import io
-import json
-import zipfile
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from rewardtune.api.cli.folders import NewFolder, refuse_if_filled, unpack
 from rewardtune.api.cli.options import (
     AsJson,
     RecipeFile,
@@ -26,7 +24,7 @@ ModelName = Annotated[
     str,
     Argument(
         metavar="MODEL",
-        help="A base's name, a search's id for its winner, SEARCH_ID/N, or a trial's key.",
+        help="A base's name, a search's id or name for its winner, SEARCH/N, or a trial's key.",
     ),
 ]
 
@@ -69,6 +67,9 @@ def train(
 @app.command()
 def evaluate(
     model: ModelName,
+    against: Annotated[
+        str | None, Option(metavar="MODEL", help="Another model, for a paired test of the two.")
+    ] = None,
     split: Annotated[str | None, Option(help="val (the default), test or train.")] = None,
     beam: Annotated[int | None, Option(help="By default the one it was scored with.")] = None,
     reward: Annotated[list[str] | None, Option(help="A reward of your own to measure too.")] = None,
@@ -80,7 +81,9 @@ def evaluate(
     from rewardtune.api.connection import connect
     from rewardtune.search_service.schemas.model_requests import EvaluateRequest
 
-    request = EvaluateRequest(**given(model=model, split=split, beam=beam, reward=reward))
+    request = EvaluateRequest(
+        **given(model=model, against=against, split=split, beam=beam, reward=reward)
+    )
     with connect(url, trains=False) as client:
         show(client.evaluate(request), as_json)
 
@@ -118,19 +121,15 @@ def generate(
 @app.command()
 def export(
     model: ModelName,
-    folder: Annotated[Path, Argument(help="A new or empty folder.")],
+    folder: NewFolder,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
     """Write a model into a folder that `rewardtune.Generator` loads without the service."""
     from rewardtune.api.connection import connect
 
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty.")
+    refuse_if_filled(folder)
     with connect(url, trains=False) as client:
-        archive = zipfile.ZipFile(io.BytesIO(client.export_model(model)))
-    archive.extractall(folder)
-    if as_json:
-        print(json.dumps({"folder": str(folder.resolve()), "files": archive.namelist()}))
-    else:
-        print(f"Exported {model} to {folder}. Its README.md shows how to load it.")
+        archive = client.export_model(model)
+    done = f"Exported {model} to {folder}. Its README.md shows how to load it."
+    unpack(archive, folder, as_json, done)

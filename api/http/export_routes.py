@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 
 from rewardtune.api.http.parameters import TheService
+from rewardtune.api.http.search_names import SearchId
 from rewardtune.search_service.schemas.analysis import Comparison
 from rewardtune.search_service.schemas.searches import SearchExport
 from rewardtune.search_service.store import history
@@ -23,10 +24,10 @@ _ALSO_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}
 @router.get("/comparison", response_model=Comparison, responses=_ALSO_CSV)
 def compare_searches(
     service: TheService,
-    ids: Annotated[str, Query(description="Search ids, separated by commas.")],
+    ids: Annotated[str, Query(description="Searches, by id or name, as one row of CSV.")],
     file_format: Format = "json",
 ) -> Comparison | Response:
-    search_ids = ids.replace(",", " ").split()
+    search_ids = _searches_in(ids)
     if not 1 <= len(search_ids) <= MAX_COMPARED:
         raise InputError(f"ids: give 1 to {MAX_COMPARED} search ids, separated by commas")
     with service.read() as reader:
@@ -38,7 +39,7 @@ def compare_searches(
 
 @router.get("/searches/{search_id}/export", response_model=SearchExport, responses=_ALSO_CSV)
 def export_search(
-    service: TheService, search_id: str, file_format: Format = "json"
+    service: TheService, search_id: SearchId, file_format: Format = "json"
 ) -> SearchExport | Response:
     """The search with all its trials. As CSV, a row per trial."""
     with service.read() as reader:
@@ -47,6 +48,12 @@ def export_search(
         if file_format == "csv":
             return _csv(trial.model_dump(exclude={"revision"}) for trial in trials)
         return SearchExport(search=search, trials=list(trials))
+
+
+def _searches_in(row: str) -> list[str]:
+    """A name may hold spaces, and within quotes commas."""
+    cells = next(csv.reader([" ".join(row.splitlines())], skipinitialspace=True), [])
+    return list(filter(None, cells))
 
 
 def _csv(documents: Iterable[Mapping[str, Any]]) -> Response:

@@ -10,22 +10,24 @@ from typing import IO, Annotated
 from fastapi import APIRouter, File, Form, Query, Request, UploadFile
 from fastapi.responses import StreamingResponse
 
-from rewardtune.api.http.examples import body_like
+from rewardtune.api.http.examples import PAIRS, body_like
 from rewardtune.api.http.owner_only import admitted
 from rewardtune.api.http.parameters import Page, RequestKey, TheService
 from rewardtune.api.http.search_routes import launch_search
 from rewardtune.search_service.models.archive import exported_files, write_archive
 from rewardtune.search_service.models.finding import find_model
 from rewardtune.search_service.models.scores import evaluate_model, plan_scoring
+from rewardtune.search_service.models.text_scores import compare_pairs
 from rewardtune.search_service.models.writer import write_report
 from rewardtune.search_service.planning.own_trainers import list_trainers
 from rewardtune.search_service.schemas.fields import ModelName, refuse_other_names
-from rewardtune.search_service.schemas.model_requests import EvaluateRequest
+from rewardtune.search_service.schemas.model_requests import EvaluateRequest, PairedScoreRequest
 from rewardtune.search_service.schemas.models import GeneratedReport, ModelEvaluation
 from rewardtune.search_service.schemas.requests import TrainRequest
 from rewardtune.search_service.schemas.runners import RegisteredRunner
 from rewardtune.search_service.schemas.searches import Search
 from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.results import PairedTest
 
 router = APIRouter(tags=["models"])
 _CHUNK_BYTES = 2**20
@@ -33,6 +35,10 @@ _TRAININGS = {
     "A longer recipe": {"base": "iu", "weights": {"bleu4": 1, "cider": 2}, "recipe": {"steps": 200}}
 }
 _EVALUATIONS = {"A base on the test split": {"model": "iu", "split": "test"}}
+_PAIRED = {
+    name: body | {"against": ["no acute disease ."] * len(body["pairs"])}
+    for name, body in PAIRS.items()
+}
 
 
 @router.post("/train", status_code=201)
@@ -87,6 +93,14 @@ def evaluate(
     with service.read() as reader:
         scoring = plan_scoring(reader.db, reader.home, service.settings, request)
     return service.evaluator.call(partial(evaluate_model, scoring))
+
+
+@router.post("/score/paired")
+def score_paired(
+    service: TheService, request: Annotated[PairedScoreRequest, body_like(_PAIRED)]
+) -> PairedTest:
+    """Two candidates for each reference: their metrics, and each difference's interval and p."""
+    return service.scorer.call(partial(compare_pairs, request))
 
 
 @router.get(

@@ -1,7 +1,7 @@
 """From what a user calls a model to the model."""
 
 import shlex
-from contextlib import suppress
+from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
@@ -12,12 +12,13 @@ from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.models import Model
 from rewardtune.search_service.schemas.searches import Search, Trial
 from rewardtune.search_service.store import assets, history, memo, searches
+from rewardtune.search_service.store.naming import find_search_id
 from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.settings import Recipe
 
 
 def find_model(db: Connection, home: Home, name: str) -> Model:
-    """`name` is a base's, a search's id for its winner, `SEARCH_ID/N`, or a trial's key."""
+    """`name` is a base's, a search's for its winner, `SEARCH/N`, or a trial's key."""
     if assets.find(db, Base, name):
         model = _base(db, assets.get_finished(db, Base, name))
     else:
@@ -73,19 +74,18 @@ def _base(db: Connection, base: Base) -> Model:
 
 
 def _find_trial(db: Connection, name: str) -> tuple[Search, Trial]:
-    search_id, slash, number = name.partition("/")
-    search = None
-    with suppress(NotFoundError):
+    # A search's name may hold slashes, so the whole text is tried first.
+    if search_id := find_search_id(db, name):
         search = searches.get(db, search_id)
-    if search and not slash:
         return search, history.get_trial(db, search.id, _winner(search))
-    if search and number.isdecimal() and len(number) < 10:
-        return search, history.get_trial(db, search.id, int(number))
+    named, _, number = name.rpartition("/")
+    if number.isdecimal() and len(number) < 10 and (search_id := find_search_id(db, named)):
+        return searches.get(db, search_id), history.get_trial(db, search_id, int(number))
     if found := history.find_by_key(db, name):
         return searches.get(db, found[0]), found[1]
     raise NotFoundError(
-        f"There is no model {name!r}. Give a base's name, a search's id, SEARCH_ID/N for its "
-        "trial N, or a trial's key; `rewardtune list` shows bases and searches."
+        f"There is no model {name!r}. Give a base's name, a search's id or name, SEARCH/N for "
+        "its trial N, or a trial's key; `rewardtune list` shows bases and searches."
     )
 
 
@@ -137,7 +137,10 @@ def _training_command(model: Model, defaults: Recipe) -> str:
     assert model.recipe is not None
     weights = ",".join(f"{metric}={weight}" for metric, weight in model.weights.items())
     words = ["rewardtune", "train", model.base, "--weights", weights, "--seed", str(model.seed)]
-    for name, value in vars(model.recipe).items():
-        if value != getattr(defaults, name):
-            words += ["--set", f"{name}={value}"]
-    return shlex.join(words)
+    return shlex.join(words + changed_settings(vars(model.recipe), defaults))
+
+
+def changed_settings(settings: Mapping[str, object], defaults: object) -> list[str]:
+    """The options by which a command gets these settings."""
+    changed = (name for name in settings if settings[name] != getattr(defaults, name))
+    return [word for name in changed for word in ("--set", f"{name}={settings[name]}")]

@@ -14,11 +14,18 @@ from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.schemas.assets import Dataset
 from rewardtune.search_service.schemas.fields import refuse_other_names
 from rewardtune.search_service.schemas.model_requests import EvaluateRequest
-from rewardtune.search_service.schemas.models import Interval, Model, ModelEvaluation, Yardstick
+from rewardtune.search_service.schemas.models import (
+    Interval,
+    Model,
+    ModelEvaluation,
+    Rival,
+    Yardstick,
+)
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets, memo
 from rewardtune.trainer.clinical.coverage import foreign_share, language_notes
-from rewardtune.trainer.results import Evaluation, Split
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.results import Evaluation, Split, WrittenReport
 from rewardtune.trainer.rewards.own import values_of
 
 if TYPE_CHECKING:
@@ -34,25 +41,38 @@ class Scoring:
     evaluator: Evaluator
     constant_report: str
     known: Evaluation | None
+    against: "Scoring | None" = None
+
+    def measured(self) -> tuple[Evaluation, list[WrittenReport]]:
+        key, evaluation = self.model.key, self.known
+        if evaluation is None or not self.evaluator.reports(key, self.split):
+            evaluation = self.evaluator.measure(key, self.split).evaluation
+        assert evaluation is not None
+        return evaluation, self.evaluator.reports(key, self.split)
 
 
 def plan_scoring(
     db: Connection, home: Home, settings: Settings, request: EvaluateRequest
 ) -> Scoring:
     model = find_model(db, home, request.model)
-    if request.beam is not None:
-        model.decoding = replace(model.decoding, beam=request.beam)
     refuse_other_names("reward", request.reward or [], settings.rewards)
     names = request.reward
     if names is None:
         names = [reward.name for reward in scored_by(db, home, model).own_rewards]
     own_rewards = own_rewards_among(db, settings, names)
-    evaluator = replace(evaluator_for(home, model), own_rewards=own_rewards)
-    constant = assets.get(db, Dataset, model.dataset).constant_report
-    assert constant is not None
-    measured = memo.find_measurement(db, model.key, evaluator.method, request.split)
-    known = measured.evaluation if measured else None
-    return Scoring(model, request.split, evaluator, constant.text, known)
+
+    def scoring(model: Model, against: Scoring | None = None) -> Scoring:
+        if request.beam is not None:
+            model.decoding = replace(model.decoding, beam=request.beam)
+        evaluator = replace(evaluator_for(home, model), own_rewards=own_rewards)
+        constant = assets.get(db, Dataset, model.dataset).constant_report
+        assert constant is not None
+        measured = memo.find_measurement(db, model.key, evaluator.method, request.split)
+        known = measured.evaluation if measured else None
+        return Scoring(model, request.split, evaluator, constant.text, known, against)
+
+    rival = scoring(find_model(db, home, request.against)) if request.against else None
+    return scoring(model, rival)
 
 
 def evaluate_model(scoring: Scoring) -> ModelEvaluation:
@@ -60,11 +80,8 @@ def evaluate_model(scoring: Scoring) -> ModelEvaluation:
     from rewardtune.trainer.evaluation.bootstrap import Resampled
 
     model, split, evaluator = scoring.model, scoring.split, scoring.evaluator
-    evaluation = scoring.known
-    if evaluation is None or not evaluator.reports(model.key, split):
-        evaluation = evaluator.measure(model.key, split).evaluation
-    assert evaluation is not None
-    written = evaluator.reports(model.key, split)
+    evaluation, written = scoring.measured()
+    against = _against(scoring.against, model, written) if scoring.against else None
     references = [report.reference for report in written]
     ours = Resampled.of_written(written)
 
@@ -91,8 +108,35 @@ def evaluate_model(scoring: Scoring) -> ModelEvaluation:
         constant_report=constant,
         retrieval=retrieval,
         base=base,
+        against=against,
         notes=_notes(model, split, yardsticks) + language_notes(foreign_share(references)),
     )
+
+
+def _against(rival: Scoring, model: Model, written: list[WrittenReport]) -> Rival:
+    """Two datasets may have studies in common, as when only their backbones differ."""
+    from rewardtune.trainer.evaluation.paired import METHOD, paired_test
+    from rewardtune.trainer.evaluation.tallies import Tallies
+
+    other, (_, its_reports) = rival.model, rival.measured()
+    theirs = {(report.study, report.reference): report for report in its_reports}
+    ours = [report for report in written if (report.study, report.reference) in theirs]
+    if not ours:
+        raise InputError(
+            f"against: the {rival.split} splits of {model.dataset} and {other.dataset} have no "
+            "study in common with the same reference, so the two models cannot be paired"
+        )
+    paired = [theirs[report.study, report.reference] for report in ours]
+    notes = [note.replace("The model", "The other model") for note in caveats(other)]
+    if len(ours) < max(len(written), len(its_reports)):
+        notes.append(
+            f"The two are compared on the {len(ours):,} studies that the {rival.split} splits of "
+            f"{model.dataset} and {other.dataset} share."
+        )
+    if other.decoding != model.decoding:
+        notes.append("The two decode differently, and the difference includes that.")
+    differences = paired_test(Tallies.of_written(ours), Tallies.of_written(paired))
+    return Rival(model=other, studies=len(ours), differences=differences, notes=[*notes, METHOD])
 
 
 def _retrieved(evaluator: Evaluator, split: Split) -> list[str] | None:

@@ -15,12 +15,18 @@ from rewardtune.search_service.runners.table import RecordedTable
 from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.fields import FIRST_FRESH_SEED
 from rewardtune.search_service.schemas.plans import Plan, space_of, strategy_of, training_runner
-from rewardtune.search_service.schemas.requests import BaseRequest, Budget, SearchRequest
+from rewardtune.search_service.schemas.requests import (
+    BaseRequest,
+    Budget,
+    EarlierTrial,
+    SearchRequest,
+)
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets, memo
 from rewardtune.search_service.strategies.base import Observation
 from rewardtune.search_service.strategies.goal import Goal
 from rewardtune.search_service.strategies.registry import strategy_named
+from rewardtune.search_service.tracking.provenance import installed
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.presets import PRESETS
 
@@ -63,6 +69,7 @@ def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> P
         ranges=dict(space.ranges),
         baseline=space.baseline,
         require=list(request.goal.limits),
+        software=installed("numpy", "scipy"),
     )
     if isinstance(subject, RecordedTable) and subject.reading:
         plan.readings.append(subject.reading)
@@ -77,6 +84,7 @@ def plan_search(db: Connection, request: SearchRequest, settings: Settings) -> P
     if plan.max_trials is None and (default := strategy_of(plan).default_max_trials):
         plan.max_trials = DEFAULT_BLENDS if plan.blend else default
     _refuse_what_cannot_work(plan)
+    _refuse_other_spaces(plan, request.earlier or [])
     return plan
 
 
@@ -90,7 +98,15 @@ def _refuse_what_cannot_work(plan: Plan) -> None:
         raise InputError("raw_baseline: scaling it could keep at most one weight fixed")
 
 
-def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observation]:
+def _refuse_other_spaces(plan: Plan, earlier: list[EarlierTrial]) -> None:
+    for place, trial in enumerate(earlier):
+        if set(trial.weights) != set(plan.space) or set(trial.params) != set(plan.params):
+            raise InputError(f"earlier.{place}: it must have the weights and params of the search")
+
+
+def earlier_observations(
+    db: Connection, home: Home, plan: Plan, recorded: list[EarlierTrial] | None = None
+) -> list[Observation]:
     """The memo's trials of this runner that reward the same metrics, with any search's seed.
 
     Never those of fresh seeds, which must have no part in choosing what they then test.
@@ -98,6 +114,8 @@ def earlier_observations(db: Connection, home: Home, plan: Plan) -> list[Observa
     # Blends score on another scale than trainings, and their strategy sees blends alone.
     if plan.cold or plan.blend or not strategy_of(plan).learns_from_earlier:
         return []
+    if recorded is not None:
+        return [Observation(**dict(trial)) for trial in recorded]
     space, runner, observations = space_of(plan), training_runner(home, plan), []
     defaults = plan.subject.default_params()
     for task, result in memo.earlier_results(db, runner, FIRST_FRESH_SEED):

@@ -1,11 +1,12 @@
 """Requests to evaluate a model, and to score reports."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BaseModel,
     Field,
     field_validator,
+    model_validator,
 )
 
 from rewardtune.search_service.runners.subject import MAX_REWARDS, Metric
@@ -16,6 +17,8 @@ from rewardtune.trainer.results import Split
 
 class EvaluateRequest(Body):
     model: ModelName
+    against: ModelName | None = None
+    """Another model, for a paired test of the two."""
     split: Split = "val"
     beam: Annotated[int, Field(strict=True)] | None = None
     """By default the beam that the model was scored with."""
@@ -47,3 +50,15 @@ class ScoreRequest(Body):
         if sum(len(pair.references) for pair in pairs) > MAX_SCORED_PAIRS:
             raise ValueError(f"at most {MAX_SCORED_PAIRS} references in all")
         return pairs
+
+
+class PairedScoreRequest(ScoreRequest):
+    against: Annotated[list[ReportText], Field(max_length=MAX_SCORED_PAIRS, fail_fast=True)]
+    """Another candidate for each of the pairs, in their order."""
+
+    @model_validator(mode="after")
+    def _has_one_for_each_pair(self) -> Self:
+        if len(self.against) != len(self.pairs):
+            pairs, given = len(self.pairs), len(self.against)
+            raise ValueError(f"against: give one for each of the {pairs} pairs, not {given}")
+        return self

@@ -4,7 +4,7 @@ from typing import Literal
 
 from rewardtune.search_service.document import Document
 from rewardtune.search_service.schemas.searches import NamedWeights
-from rewardtune.trainer.results import Evaluation, Split
+from rewardtune.trainer.results import Difference, Evaluation, Split
 from rewardtune.trainer.settings import Decoding, Recipe
 
 
@@ -47,6 +47,16 @@ class Yardstick(Document):
     """The model's metrics less these, paired over the same resampled studies."""
 
 
+class Rival(Document):
+    """Another model, in a paired test."""
+
+    model: Model
+    studies: int
+    """Those of the split that the two have in common."""
+    differences: dict[str, Difference]
+    notes: list[str]
+
+
 class ModelEvaluation(Document):
     model: Model
     split: Split
@@ -59,4 +69,5 @@ class ModelEvaluation(Document):
     """None if the dataset has no reader yet, and is read-only."""
     base: Yardstick | None
     """None if the model is the base."""
+    against: Rival | None = None
     notes: list[str]

@@ -71,6 +71,8 @@ class Plan(Document):
     confirm: int | None = None
     readings: list[str] = Field(default_factory=list)
     """How its table and its history were read, and what the labeller cannot read."""
+    software: dict[str, str] = Field(default_factory=dict)
+    """The versions with which it was launched. Empty if they were not recorded."""
 
     @property
     def budget(self) -> Budget:

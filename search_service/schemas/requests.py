@@ -5,6 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import (
     Field,
+    FiniteFloat,
     model_validator,
 )
 
@@ -112,6 +113,17 @@ class SpaceRequest(Body):
         return self
 
 
+class EarlierTrial(Body):
+    """One that the memo held when a search was launched."""
+
+    weights: dict[str, RealWeight]
+    params: dict[str, ParamValue] = Field(default_factory=dict)
+    seed: Seed | None = None
+    score: FiniteFloat
+    collapsed: bool = False
+    metrics: dict[str, FiniteFloat] = Field(default_factory=dict)
+
+
 class SearchRequest(SpaceRequest, Budget):
     name: SearchName | None = None
     base: Name | None = None
@@ -156,6 +168,8 @@ class SearchRequest(SpaceRequest, Budget):
     """Score combinations by blending one expert per metric, and train only the best few."""
     cold: bool = False
     """Keep `guided` from learning from trials that the memo already holds."""
+    earlier: Annotated[list[EarlierTrial], Field(fail_fast=True)] | None = None
+    """What `guided` learns from in place of the memo. A report's record gives it."""
     preview: bool = False
     """`guided` starts from the dataset's preview, and by default trains four combinations."""
     dataset: Name | None = None

@@ -87,14 +87,18 @@ def active(db: Connection) -> list[Search]:
 
 
 def grids_like(db: Connection, plan: Plan) -> list[Search]:
-    """The grid searches that give the combinations of this plan's space the same scores."""
+    return searches_like(db, plan, "grid")
+
+
+def searches_like(db: Connection, plan: Plan, strategy: str) -> list[Search]:
+    """A strategy's searches that give the combinations of this plan's space the same scores."""
     query = select(*_SHOWN).where(
         searches.c.landscape == _landscape(plan),
-        searches.c.plan["strategy"].as_string() == "grid",
+        searches.c.plan["strategy"].as_string() == strategy,
         ~searches.c.plan["blend"].as_boolean(),
     )
-    grids = map(_search, db.execute(query.order_by(searches.c.created_at)))
-    return [grid for grid in grids if not grid.plan.scores_otherwise(plan)]
+    found = map(_search, db.execute(query.order_by(searches.c.created_at)))
+    return [search for search in found if not search.plan.scores_otherwise(plan)]
 
 
 def models_to_keep(db: Connection) -> set[str]:

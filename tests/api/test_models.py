@@ -198,3 +198,20 @@ def test_bad_requests_name_the_cause(server, route, body, status, cause):
     response = server.http.post(route, json=body)
     assert response.status_code == status
     assert cause in response.json()["detail"]
+
+
+def test_two_models_are_tested_in_pairs(server, trained):
+    result = command(server, "evaluate", trained["id"], "--against", "phantoms")
+    rival, gain = result["against"], result["base"]["gain"]["score"]
+    score = rival["differences"]["score"]
+    assert (rival["model"]["kind"], rival["studies"]) == ("base", 30)
+    assert score["against"] == pytest.approx(trained["baselines"]["base_score"])
+    assert [score["gain"], score["low"], score["high"]] == pytest.approx(list(gain.values()))
+    text = call(server.home, "evaluate", trained["id"], "--against", f"{trained['id']}/1").stdout
+    assert re.search(r"\nscore .* \+0.0000 +\[\+0.0000, \+0.0000\] +1.000\n", text)
+
+
+def test_a_training_prints_no_test_score(server, trained):
+    text = call(server.home, "train", "phantoms", *WEIGHTS).stdout
+    assert "Trial, validation" in text
+    assert ", test" not in text

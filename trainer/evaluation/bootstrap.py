@@ -2,17 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rewardtune.trainer.clinical.metrics import Found, clinical_metrics, found_in
-from rewardtune.trainer.metrics.engine import measure_texts
-from rewardtune.trainer.metrics.measures import Measures
-from rewardtune.trainer.metrics.meteor.tables import build_tables
-from rewardtune.trainer.metrics.names import OBJECTIVES
+from rewardtune.trainer.evaluation.tallies import Tallies
 from rewardtune.trainer.results import WrittenReport
 
 RESAMPLES = 2000
@@ -30,7 +25,6 @@ class Resampled:
     """K metrics, of all studies [K] and of each resample [RESAMPLES, K]."""
 
     names: tuple[str, ...]
-    """OBJECTIVES, then the user's own rewards."""
     whole: NDArray[np.float64]
     resamples: NDArray[np.float64]
 
@@ -39,28 +33,21 @@ class Resampled:
         cls,
         references: Sequence[str],
         candidates: Sequence[str],
-        count: int = RESAMPLES,
         own: Mapping[str, Sequence[float]] | None = None,
     ) -> Self:
-        """Each pair is measured once, so CIDEr keeps the whole split's document frequencies.
-
-        The draws depend on the number of studies alone, so those of two models pair up. `own`
-        has each study's value of the user's own rewards.
-        """
-        measures = measure_texts(references, candidates, build_tables)
-        values = {name: np.array(each) for name, each in (own or {}).items()}
-        corpus = partial(_corpus, measures, found_in(references), found_in(candidates), values)
-        studies, random = len(references), np.random.default_rng(0)
-        draws = (random.integers(studies, size=studies) for _ in range(count))
-        resamples = np.array([corpus(drawn) for drawn in draws])
-        return cls((*OBJECTIVES, *values), np.array(corpus(np.arange(studies))), resamples)
+        return cls.of_tallies(Tallies.of(references, candidates, own))
 
     @classmethod
     def of_written(cls, written: Sequence[WrittenReport], count: int = RESAMPLES) -> Self:
-        rows = [report.own_rewards or {} for report in written]
-        own = {name: [row[name] for row in rows] for name in rows[0]}
-        references = [report.reference for report in written]
-        return cls.of(references, [report.candidate for report in written], count, own)
+        return cls.of_tallies(Tallies.of_written(written), count)
+
+    @classmethod
+    def of_tallies(cls, tallies: Tallies, count: int = RESAMPLES) -> Self:
+        """The draws depend on the number of studies alone, so those of two models pair up."""
+        studies, random = len(tallies.counts), np.random.default_rng(0)
+        draws = (random.integers(studies, size=studies) for _ in range(count))
+        totals = [np.bincount(drawn, minlength=studies) @ tallies.counts for drawn in draws]
+        return cls(tallies.names, tallies.whole, tallies.metrics(np.array(totals)))
 
     def __sub__(self, other: "Resampled") -> "Resampled":
         return Resampled(self.names, self.whole - other.whole, self.resamples - other.resamples)
@@ -76,15 +63,3 @@ class Resampled:
         tail = (1 - CONFIDENCE) / 2
         low, high = np.quantile(self.resamples, [tail, 1 - tail], axis=0).tolist()
         return dict(zip(self.names, map(Interval, self.whole.tolist(), low, high), strict=True))
-
-
-def _corpus(
-    measures: Measures,
-    truth: Found,
-    written: Found,
-    own: Mapping[str, NDArray[np.float64]],
-    studies: NDArray[np.int64],
-) -> list[float]:
-    metrics = list(measures.of(studies).corpus().values())
-    clinical = clinical_metrics(truth[studies], written[studies]).values()
-    return [*metrics, sum(metrics), *clinical, *(each[studies].mean() for each in own.values())]

@@ -7,9 +7,14 @@ from typing import TYPE_CHECKING, Literal
 
 from rewardtune.trainer.data import text
 from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.results import PairedTest
 
 if TYPE_CHECKING:
     from rewardtune.trainer.metrics.text import TextScores
+
+Punctuation = Literal["keep", "strip"]
+Sides = dict[str, list[str]]
+"""The references and one set of written reports, by what they are called."""
 
 _ATTACHED = re.compile(r"[^\W\d][.,;:](?!\S)")
 _SIGNS_OF_RAW_TEXT: dict[str, Callable[[str], object]] = {
@@ -23,28 +28,12 @@ def score_given_texts(
     references: list[list[str]],
     candidates: list[str],
     tokenise: bool | None = None,
-    punctuation: Literal["keep", "strip"] | None = None,
+    punctuation: Punctuation | None = None,
 ) -> "TextScores":
     """Unless told whether to tokenise, it refuses pairs of which only one side is tokenised."""
-    if tokenise is False and punctuation:
-        raise InputError("punctuation: only for texts that are to be tokenised")
-    warnings = []
-    if tokenise is None and not punctuation:
-        sides = [each for study in references for each in study], candidates
-        if any(_share(side, _lacks_spaces) >= 0.5 for side in sides):
-            tokenise = True
-            warnings.append(
-                "The texts have no spaces, so each would be one token. They were tokenised, "
-                f"by character; {_AS_IS}."
-            )
-        else:
-            _refuse_if_one_side_is_raw(*sides)
-            warnings += _of_full_stops(*sides)
-    if tokenise or punctuation:
-        *references, candidates = (
-            [" ".join(text.tokenise(report, punctuation or "keep")) for report in reports]
-            for reports in (*references, candidates)
-        )
+    references, [candidates], warnings = _in_one_form(
+        references, {"candidates": candidates}, tokenise, punctuation
+    )
     # Only now, so that a refusal does not wait for numba.
     from rewardtune.trainer.metrics.text import score_texts
 
@@ -52,36 +41,81 @@ def score_given_texts(
     return replace(scores, warnings=warnings + scores.warnings)
 
 
-def _refuse_if_one_side_is_raw(references: list[str], candidates: list[str]) -> None:
+def compare_given_texts(
+    references: list[list[str]],
+    candidates: list[str],
+    against: list[str],
+    tokenise: bool | None = None,
+    punctuation: Punctuation | None = None,
+) -> PairedTest:
+    sides = {"candidates": candidates, "rival reports": against}
+    references, written, notes = _in_one_form(references, sides, tokenise, punctuation)
+    from rewardtune.trainer.evaluation.paired import METHOD, paired_test
+    from rewardtune.trainer.evaluation.tallies import Tallies
+    from rewardtune.trainer.metrics.text import warnings_on
+
+    ours, theirs = (Tallies.of_text(references, side) for side in written)
+    notes += dict.fromkeys(each for side in written for each in warnings_on(references, side))
+    return PairedTest(len(references), paired_test(ours, theirs), [*notes, METHOD])
+
+
+def _in_one_form(
+    references: list[list[str]],
+    written: dict[str, list[str]],
+    tokenise: bool | None,
+    punctuation: Punctuation | None,
+) -> tuple[list[list[str]], list[list[str]], list[str]]:
+    """The references, each set of written reports, and warnings."""
+    if tokenise is False and punctuation:
+        raise InputError("punctuation: only for texts that are to be tokenised")
+    warnings = []
+    if tokenise is None and not punctuation:
+        true = [each for study in references for each in study]
+        if any(_share(side, _lacks_spaces) >= 0.5 for side in (true, *written.values())):
+            tokenise = True
+            warnings.append(
+                "The texts have no spaces, so each would be one token. They were tokenised, "
+                f"by character; {_AS_IS}."
+            )
+        else:
+            for name, reports in written.items():
+                sides = {"references": true, name: reports}
+                _refuse_if_one_side_is_raw(sides)
+                warnings += _of_full_stops(sides)
+
+    def formed(reports: list[str]) -> list[str]:
+        if not (tokenise or punctuation):
+            return reports
+        return [" ".join(text.tokenise(report, punctuation or "keep")) for report in reports]
+
+    return list(map(formed, references)), list(map(formed, written.values())), warnings
+
+
+def _refuse_if_one_side_is_raw(sides: Sides) -> None:
     for name, has_sign in _SIGNS_OF_RAW_TEXT.items():
-        if sides := _lopsided(references, candidates, has_sign):
+        if found := _lopsided(sides, has_sign):
             raise InputError(
-                f"The {sides[1]} are tokenised and the {sides[0]} are not: they have {name}, so "
+                f"The {found[1]} are tokenised and the {found[0]} are not: they have {name}, so "
                 "equal words would not match. --tokenise (tokenise: true) tokenises both sides; "
                 f"{_AS_IS}."
             )
 
 
-def _of_full_stops(references: list[str], candidates: list[str]) -> list[str]:
+def _of_full_stops(sides: Sides) -> list[str]:
     """A model may simply write none, so this stops nothing."""
-    if not (sides := _lopsided(references, candidates, lambda report: "." in report)):
+    if not (found := _lopsided(sides, lambda report: "." in report)):
         return []
     return [
-        f"The {sides[0]} have full stops and the {sides[1]} have none. "
+        f"The {found[0]} have full stops and the {found[1]} have none. "
         "--punctuation strip removes them from both."
     ]
 
 
-def _lopsided(
-    references: list[str], candidates: list[str], has_sign: Callable[[str], object]
-) -> tuple[str, str] | None:
+def _lopsided(sides: Sides, has_sign: Callable[[str], object]) -> tuple[str, str] | None:
     """The side on which most texts have the sign, then that on which hardly any has."""
-    if not all(any(map(str.strip, side)) for side in (references, candidates)):
+    if not all(any(map(str.strip, side)) for side in sides.values()):
         return None
-    shares = {
-        "references": _share(references, has_sign),
-        "candidates": _share(candidates, has_sign),
-    }
+    shares = {name: _share(side, has_sign) for name, side in sides.items()}
     fewer, more = sorted(shares, key=shares.__getitem__)
     return (more, fewer) if shares[more] >= 0.5 and shares[fewer] <= shares[more] / 5 else None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.metrics.engine import measure_texts, one_line
+from rewardtune.trainer.metrics.measures import Measures
 from rewardtune.trainer.metrics.meteor.tables import build_tables
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.metrics.several_references import measure_studies
@@ -32,21 +33,30 @@ def score_texts(
     `cache` is the folder for METEOR's paraphrase index, by default the user's cache folder.
     Nothing that comes from the texts is written there.
     """
+    measures = measure_given(references, candidates, cache)
+    items = [dict(zip(METRICS, row, strict=True)) for row in measures.per_report().tolist()]
+    return TextScores(measures.corpus(), items, warnings_on(_studies(references), candidates))
+
+
+def measure_given(
+    references: Sequence[str | Sequence[str]], candidates: Sequence[str], cache: Path | None = None
+) -> Measures:
     if len(references) != len(candidates):
         raise InputError(f"there are {len(references)} references but {len(candidates)} candidates")
-    studies = [[each] if isinstance(each, str) else list(each) for each in references]
+    studies = _studies(references)
     if [] in studies:
         raise InputError(f"candidate {studies.index([]) + 1} has no reference")
     tables = partial(build_tables, cache=cache)
     if any(len(study) > 1 for study in studies):
-        measures = measure_studies(studies, candidates, tables)
-    else:
-        measures = measure_texts([text for [text] in studies], candidates, tables)
-    items = [dict(zip(METRICS, row, strict=True)) for row in measures.per_report().tolist()]
-    return TextScores(measures.corpus(), items, _warnings(studies, candidates))
+        return measure_studies(studies, candidates, tables)
+    return measure_texts([text for [text] in studies], candidates, tables)
 
 
-def _warnings(references: list[list[str]], candidates: Sequence[str]) -> list[str]:
+def _studies(references: Sequence[str | Sequence[str]]) -> list[list[str]]:
+    return [[each] if isinstance(each, str) else list(each) for each in references]
+
+
+def warnings_on(references: list[list[str]], candidates: Sequence[str]) -> list[str]:
     warnings = []
     if len({frozenset(tuple(text.split()) for text in study) for study in references}) == 1:
         cause = "there is one pair" if len(references) == 1 else "all pairs share one reference"
