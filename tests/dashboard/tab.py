@@ -3,6 +3,8 @@
 import itertools
 import re
 
+from playwright.sync_api import expect
+
 PATIENCE_MS = 120_000
 
 
@@ -32,6 +34,30 @@ class Tab:
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
+
+    def press_in_dialog(self, name):
+        self.page.get_by_role("dialog").get_by_role("button", name=name, exact=True).click()
+
+    def expect_fault(self, label, pattern):
+        """It stands beside its field, which has the focus, and is the page's only one."""
+        control = self.page.get_by_label(label, exact=True)
+        expect(control).to_have_accessible_description(re.compile(f"^{label}: {pattern}"))
+        expect(control).to_be_focused()
+        expect(control).to_be_in_viewport()
+        expect(self.page.get_by_role("alert")).to_have_count(1)
+
+    def lose_the_reply_to(self, route):
+        """The server does what the next POST asks, and the page never hears of it."""
+        lost = []
+
+        def intercept(call):
+            if call.request.method == "POST" and not lost:
+                lost.append(call.fetch())
+                call.abort()
+            else:
+                call.fallback()
+
+        self.page.route(f"**/api/v1{route}", intercept)
 
     def fill(self, texts):
         for label, text in texts.items():

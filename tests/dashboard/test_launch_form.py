@@ -97,11 +97,9 @@ def test_a_fault_stands_beside_its_field_in_the_forms_words_and_ends_the_estimat
     def expect_fault(label, text):
         control = page.get_by_label(label, exact=True)
         expect(control).to_have_accessible_description(re.compile(f"^{label}: {text}"))
-        expect(page.get_by_role("alert")).to_have_count(1)
         page.evaluate("document.querySelectorAll('details').forEach((d) => (d.open = false))")
         tab.press("Launch")
-        expect(control).to_be_focused()
-        expect(control).to_be_in_viewport()
+        tab.expect_fault(label, text)
 
     page.get_by_role("radio", name="Grid").check()
     expect_fault("Most trials", ".*78125 combinations.* Give “Most trials” or “Most minutes” to")
@@ -109,10 +107,10 @@ def test_a_fault_stands_beside_its_field_in_the_forms_words_and_ends_the_estimat
     expect(summary).to_contain_text("New trainings")
 
     tab.unfold("Recipe")
-    tab.fill({"learning_rate": "0"})
-    expect_fault("learning_rate", "")
+    tab.fill({"Learning rate": "0"})
+    expect_fault("Learning rate", "it must be")
     expect(summary).not_to_contain_text("New trainings")
-    tab.fill({"learning_rate": ""})
+    tab.fill({"Learning rate": ""})
 
     tab.unfold("Other settings")
     assert page.locator("datalist option[value=temperature]").count() == 1
@@ -120,21 +118,16 @@ def test_a_fault_stands_beside_its_field_in_the_forms_words_and_ends_the_estimat
     tab.fill({"Values of temperatur": "0.5, 99"})
     expect_fault("Setting 2", "unknown setting .* Did you mean temperature")
     tab.fill({"Setting 2": "temperature"})
-    expect_fault("Values of temperature", "")
+    expect_fault("Values of temperature", "it must be")
     tab.fill({"Largest weight": "101"})
-    expect_fault("Largest weight", ".*100")
+    expect_fault("Largest weight", "it must be at most 100$")
 
 
 def test_a_launch_whose_reply_is_lost_starts_no_second_search(tab, server):
     tab.expect_failed_requests("net::ERR_")
     page = open_external(tab, "lost_reply")
     tab.fill({"Name": "Lost reply"})
-
-    def lose_the_reply(route):
-        route.fetch()
-        route.abort()
-
-    page.route("**/api/v1/searches", lose_the_reply, times=1)
+    tab.lose_the_reply_to("/searches")
     tab.press("Launch")
     expect(page.get_by_role("alert")).to_contain_text("No reply came")
     search_id = tab.launch()

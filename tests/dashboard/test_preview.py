@@ -41,8 +41,14 @@ def test_dragged_weights_are_predicted_and_then_trained(tab, server):
 
     tab.press("Train these weights")
     page.get_by_role("combobox", name="Base").select_option("phantoms")
+    tab.fill({"Name": "Lost training"})
+    tab.expect_failed_requests("net::ERR_")
+    tab.lose_the_reply_to("/train")
+    tab.press("Train")
+    expect(page.get_by_role("alert")).to_contain_text("No reply came")
     tab.press("Train")
     page.wait_for_url("**/searches/*")
+    assert [each["name"] for each in server.get("/searches")].count("Lost training") == 1
     search = server.wait(page.url.rpartition("/")[2])
     assert search["best"]["weights"] == weights
     assert search["plan"]["training"]["recipe"]["scale_advantages"] is False

@@ -14,7 +14,7 @@ def test_a_link_without_the_token_asks_for_it_and_then_leads_on(open_tab, server
     tab.go("/searches/0000000000")
     tab.page.get_by_label("Token").fill("wrong")
     tab.press("Sign in")
-    expect(tab.page.get_by_role("alert")).to_contain_text("did not accept")
+    tab.expect_fault("Token", ".*did not accept")
     tab.page.get_by_label("Token").fill(server.token)
     tab.press("Sign in")
     expect(tab.page.locator("main")).to_contain_text("There is no search '0000000000'")
@@ -30,15 +30,18 @@ def test_an_empty_home_says_what_to_do_and_outlives_a_restart(open_tab, new_serv
     tab.page.get_by_label("Name").fill("nothing")
     tab.page.get_by_label("Path").fill(str(server.home / "no-such-folder"))
     tab.press("Add")
-    expect(tab.page.get_by_role("dialog").get_by_role("alert")).to_contain_text("no-such-folder")
+    tab.expect_fault("Path", ".*no-such-folder")
     tab.press("Close")
 
     tab.expect_failed_requests("net::ERR_")
     server.stop()
     expect(tab.page.get_by_role("status")).to_contain_text("Reconnecting")
+    server.settings["backbones"] = '{"ours": "/backbones/ours"}'
     server.start().post("/searches", name="After the restart", table=hill())
     expect(tab.card("Searches")).to_contain_text("After the restart")
     expect(tab.page.get_by_role("status")).to_be_empty()
+    tab.press("Add a dataset")
+    expect(tab.page.locator("[name=backbone]")).to_contain_text("ours")
 
 
 def test_the_openapi_page_works_offline_with_the_dashboards_token(tab, server):

@@ -20,7 +20,7 @@ def open_form(tab, metrics):
 def test_a_search_is_launched_watched_to_its_end_and_read(tab, server):
     page = open_form(tab, ["BLEU-4", "CIDEr"])
     page.get_by_label("Largest weight").fill("2")
-    page.get_by_label("steps", exact=True).fill("2")
+    page.get_by_label("Steps", exact=True).fill("2")
     expect(tab.card("Before you start")).to_contain_text("Whole grid4 combinations")
     search_id = tab.launch()
 
@@ -60,8 +60,8 @@ def test_every_option_of_the_form_reaches_a_search_that_is_then_cancelled(tab, s
     for option in ("Search on blends", "Start cold", "Allow zero"):
         page.get_by_role("checkbox", name=option).check()
     page.get_by_label("Weight of METEOR").select_option("fixed")
-    page.get_by_role("combobox", name="baseline", exact=True).select_option("greedy")
-    page.get_by_label("scale_advantages").select_option("false")
+    page.get_by_role("combobox", name="Baseline", exact=True).select_option("greedy")
+    page.get_by_label("Scale advantages").select_option("false")
     tab.unfold("Objective")
     page.get_by_label("Objective's metric 1").select_option("cider")
     typed = {
@@ -71,7 +71,7 @@ def test_every_option_of_the_form_reaches_a_search_that_is_then_cancelled(tab, s
         "Most trials": "6",
         "Most minutes": "90",
         "Fresh seeds": "4",
-        "steps": "1000000",
+        "Steps": "1000000",
     }
     tab.fill(typed)
     with page.expect_request("**/api/v1/searches") as sent:

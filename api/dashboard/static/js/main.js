@@ -3,11 +3,13 @@
 // A view is a function that returns {title(), load(), draw()}. `load` is called at each poll.
 
 import { Refused, Unreachable } from "./core/api.js";
-import { loadChoices } from "./core/choices.js";
+import { doubtChoices, loadChoices } from "./core/choices.js";
+import { ignoreSecondClick } from "./core/clicks.js";
 import { render } from "./core/dom.js";
 import { address } from "./core/router.js";
 import { sessionKey } from "./core/session.js";
 import { signals } from "./core/signals.js";
+import { closeDialogs } from "./parts/dialog.js";
 import { compareView } from "./views/compare/compare.js";
 import { frame, missingView } from "./views/frame.js";
 import { generateView } from "./views/generate.js";
@@ -51,6 +53,7 @@ async function update() {
   const leftMissingPage = shown?.missingAt && shown.missingAt !== location.hash;
   if (place !== shown?.place || leftMissingPage) {
     const view = sessionKey() ? viewAt(place) : signInView();
+    closeDialogs();
     shown = { place, view };
     trouble = null;
     draw();
@@ -64,11 +67,13 @@ async function update() {
   } catch (error) {
     if (!(error instanceof Refused || error instanceof Unreachable)) throw error;
     failure = error;
+    if (error.status !== 404) doubtChoices();
   }
   if (current !== shown) return;
   trouble = failure?.status === 404 ? null : failure;
   if (failure?.status === 401) return update();
   if (failure?.status === 404) {
+    closeDialogs();
     shown = { place, view: missingView(failure.message), missingAt: location.hash };
   }
   draw();
@@ -108,6 +113,7 @@ function followShortcut(event) {
 signals.addEventListener("redraw", draw);
 signals.addEventListener("refresh", update);
 addEventListener("hashchange", navigate);
+addEventListener("click", ignoreSecondClick, { capture: true });
 addEventListener("keydown", followShortcut);
-document.addEventListener("visibilitychange", () => document.hidden || update());
+document.addEventListener("visibilitychange", () => (document.hidden ? doubtChoices() : update()));
 navigate().finally(() => setTimeout(poll, POLL_MS));

@@ -1,15 +1,16 @@
 // Calls to the REST routes.
 
 import { forgetKey, keepKey, sessionKey } from "./session.js";
+import { plainly } from "./wording.js";
 
 const ROOT = "/api/v1";
 // A connection that hangs, as a dropped tunnel does, must not stop the polling for good.
 const PATIENCE_MS = 60_000;
 
-/** The server's refusal, in its own words. */
+/** The server's refusal. */
 export class Refused extends Error {
   constructor(status, detail) {
-    super(detail);
+    super(plainly(detail));
     this.status = status;
   }
 }
@@ -66,8 +67,23 @@ function revoke(key) {
 }
 
 export const get = async (path, query) => (await call(ROOT + path, { query })).content;
-export const post = async (path, body, headers) =>
-  (await call(ROOT + path, { method: "POST", body, headers })).content;
+
+// The keys of requests whose fate is unknown. Sent again with its key, one starts nothing twice.
+const unanswered = new Map();
+
+export async function post(path, body) {
+  const request = JSON.stringify([path, body]);
+  const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.delete(request);
+  try {
+    const headers = { "Idempotency-Key": key };
+    return (await call(ROOT + path, { method: "POST", body, headers })).content;
+  } catch (error) {
+    // A proxy's 502 or 504 is a lost reply too.
+    if (error instanceof Unreachable || error.status >= 500) unanswered.set(request, key);
+    throw error;
+  }
+}
 
 export async function getPage(path, query) {
   const { content, headers } = await call(ROOT + path, { query });

@@ -5,7 +5,8 @@ import { h } from "../core/dom.js";
 import { generateLink } from "../core/router.js";
 import { isUnderWay } from "../core/searches.js";
 import { actionButton, ask } from "./dialog.js";
-import { budgetFields, budgetIn } from "./fields.js";
+import { extensionCost } from "./estimate.js";
+import { budgetFields, budgetIn, hasBudget } from "./fields.js";
 import { button } from "./widgets.js";
 
 export function steeringButtons(search) {
@@ -24,14 +25,19 @@ export function steeringButtons(search) {
   ];
 }
 
-export const askToExtend = (search) =>
+export function askToExtend({ id, plan, answer_budget }) {
+  const route = `/searches/${id}/extend`;
   ask({
     title: "Extend this search",
     text: "Raise a budget or ask for a verdict. The search goes on, and repeats no trial.",
-    fields: budgetFields(search.plan.subject.kind, { ...search.plan, ...search.answer_budget }),
+    fields: [budgetFields(plan.subject.kind, { ...plan, ...answer_budget }), extensionCost(route)],
     verb: "Extend",
-    submit: (data) => post(`/searches/${search.id}/extend`, budgetIn(data)),
+    submit(data) {
+      if (!hasBudget(data)) throw new Error("Fill in at least one field.");
+      return post(route, budgetIn(data));
+    },
   });
+}
 
 const downloadButton = (label, fileName, path, query) =>
   actionButton(label, async () => saveAs(await getFileUrl(path, query), fileName));

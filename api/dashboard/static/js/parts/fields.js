@@ -88,3 +88,5 @@ export function budgetIn(data) {
     confirm: numberIn(data, "confirm"),
   };
 }
+
+export const hasBudget = (data) => Object.values(budgetIn(data)).some(Boolean);

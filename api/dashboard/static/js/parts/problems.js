@@ -3,6 +3,11 @@
 // A problem is {text, control}, or {text} if it concerns no one field. A control stands for the
 // request's fields that its `data-field` lists, such as "weight.cider", or else for its name.
 
+import { Unreachable } from "../core/api.js";
+import { count } from "../core/format.js";
+
+const NO_REPLY = "No reply came from the server. Try again: nothing will be done twice.";
+
 const fieldsOf = (control) => (control.dataset.field ?? control.name).split(" ");
 const controlsOf = (form) => [...form.elements].filter((each) => each.name && !each.disabled);
 
@@ -11,22 +16,57 @@ export const labelOf = (control) =>
 
 export const problemAt = (control, cause) => ({ control, text: `${labelOf(control)}: ${cause}` });
 
+/**
+ * For a form's submit event: gives its data to `send`, unless it has a fault or is being sent.
+ * `send` may throw a refusal or return a problem. That is marked, focused and returned.
+ */
+export async function attempt(event, send) {
+  event.preventDefault();
+  const form = event.target;
+  if (form.ariaBusy) return null;
+  form.ariaBusy = "true";
+  let problem = invalidIn(form);
+  try {
+    if (!problem) problem = await send(new FormData(form));
+  } catch (error) {
+    problem = error instanceof Unreachable ? { text: NO_REPLY } : refusalIn(form, error.message);
+  }
+  form.ariaBusy = null;
+  mark(form, problem);
+  if (problem?.control) goTo(problem.control);
+  return problem;
+}
+
+// The browser's own sentences are in its language, and of a pattern say only that there is one.
+const FAULTS = {
+  badInput: () => "it must be a number",
+  valueMissing: () => "it must be given",
+  rangeUnderflow: ({ min }) => `it must be at least ${bound(min)}`,
+  rangeOverflow: ({ max }) => `it must be at most ${bound(max)}`,
+  stepMismatch: () => "it must be a whole number",
+  patternMismatch: ({ title }) => title,
+};
+const bound = (text) => count(Number(text));
+
 /** What the browser can tell without asking the server. */
 export function invalidIn(form) {
   const control = form.querySelector(":is(input, select):invalid");
   if (!control) return null;
-  // Of a pattern, the browser says only that there is one.
-  const format = control.validity.patternMismatch && control.title;
-  return problemAt(control, format || control.validationMessage);
+  const [, cause] = Object.entries(FAULTS).find(([fault]) => control.validity[fault]) ?? [];
+  return problemAt(control, cause?.(control) ?? control.validationMessage);
 }
 
 /** The server's refusals start with the field's path, and a semicolon goes before another's. */
 export function refusalIn(form, message) {
   const [, path, cause] = message.match(/^([\w.-]+): (.*?)(?:; [\w.-]+: .*)?$/s) ?? [];
   const control = path && concerned(controlsOf(form), path, cause);
-  return control
-    ? problemAt(control, inItsWords(form, cause))
-    : { text: inItsWords(form, message) };
+  if (!control) return { text: inItsWords(form, message) };
+  // A cause may start with the field's name again, and name others of its group.
+  const [, group, name] = fieldsOf(control)[0].match(/^([^.]*\.)?(.*)$/s);
+  const short = cause.replace(/^([\w.-]+)(:? )/, (start, word, gap) =>
+    word !== name ? start : gap === " " ? "it " : "",
+  );
+  return problemAt(control, inItsWords(form, short, group));
 }
 
 function concerned(controls, path, cause) {
@@ -53,11 +93,11 @@ function concerned(controls, path, cause) {
   );
 }
 
-/** As “Most trials” for `max_trials` or for `max_trials (--max-trials)`. */
-function inItsWords(form, text) {
-  return text.replace(/(\w+) \(--[\w-]+\)|\b[a-z]+_[a-z_]+\b/g, (whole, flagged) => {
-    const name = flagged ?? whole;
-    const control = controlsOf(form).find((each) => fieldsOf(each).includes(name));
+/** As “Most trials” for `max_trials`. */
+function inItsWords(form, text, group = "") {
+  return text.replace(/\b[a-z]+_[a-z_]+\b/g, (name) => {
+    const isNamed = (field) => field === name || field === group + name;
+    const control = controlsOf(form).find((each) => fieldsOf(each).some(isNamed));
     return control ? `“${labelOf(control)}”` : name;
   });
 }

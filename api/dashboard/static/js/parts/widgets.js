@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { count, decimal, duration, metricName } from "../core/format.js";
 import { linkWith } from "../core/router.js";
+import { plainly } from "../core/wording.js";
 
 export const button = (label, onclick, props) =>
   h("button", { type: "button", key: label, onclick, ...props }, label);
@@ -31,8 +32,11 @@ export const planTags = (plan) => [
   plan.training?.synthetic && syntheticTag(),
 ];
 
-/** Text in which `backticks` mark code. */
-export const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
+/** Text, such as the server's messages, in which `backticks` mark code. */
+export const prose = (text) =>
+  plainly(text)
+    .split("`")
+    .map((part, at) => (at % 2 ? h("code", part) : part));
 
 export const notice = (tone, ...content) =>
   h("div.notice", { class: tone, role: tone === "bad" && "alert" }, ...content);

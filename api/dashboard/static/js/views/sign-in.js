@@ -5,6 +5,7 @@ import { h } from "../core/dom.js";
 import { sessionKey } from "../core/session.js";
 import { refresh } from "../core/signals.js";
 import { field } from "../parts/fields.js";
+import { attempt, mark, problemAt } from "../parts/problems.js";
 import { notice, prose } from "../parts/widgets.js";
 
 let problem = null;
@@ -23,12 +24,15 @@ export async function signInByLink() {
 }
 
 export function signInView() {
-  async function submit(event) {
-    event.preventDefault();
-    problem = await signIn(event.target.elements.token.value.trim()).then(
-      () => null,
-      (error) => error.message,
+  async function onsubmit(event) {
+    const { token } = event.target.elements;
+    const failure = await attempt(event, () =>
+      signIn(token.value.trim()).catch((error) => {
+        if (error.status !== 401) throw error;
+        return problemAt(token, error.message);
+      }),
     );
+    problem = failure?.control ? null : failure?.text;
     refresh();
   }
 
@@ -46,7 +50,7 @@ export function signInView() {
     draw: () =>
       h(
         "form.card.lone",
-        { onsubmit: submit },
+        { novalidate: true, onsubmit, oninput: ({ currentTarget }) => mark(currentTarget, null) },
         h("h1", "Sign in"),
         h(
           "p",

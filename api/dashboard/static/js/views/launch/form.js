@@ -153,13 +153,14 @@ const recipeCard = ({ offer, plan }) =>
 
 function settingField(key, value, schema) {
   const name = `recipe.${key}`;
+  const label = capitalised(key.replaceAll("_", " ")).replace("Cuda", "CUDA");
   if (typeof value === "number") {
     const step = schema.type === "integer" ? 1 : "any";
-    return field(key, numberInput(name, { step, min: 0, placeholder: value }));
+    return field(label, numberInput(name, { step, min: 0, placeholder: value }));
   }
   const options = schema.type === "boolean" ? ["true", "false"] : schema.enum;
   return field(
-    key,
+    label,
     options
       ? select(name, [["", "as the preset"], ...options])
       : h("input", { name, placeholder: value }),

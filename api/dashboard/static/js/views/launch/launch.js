@@ -1,33 +1,24 @@
 // Launching a search, with its cost shown first.
 
-import { Refused, Unreachable, getEvery, getSchemas, post } from "../../core/api.js";
+import { getEvery, getSchemas, post } from "../../core/api.js";
 import { choices, strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
 import { Remote } from "../../core/remote.js";
 import { searchLink } from "../../core/router.js";
 import { redraw, refresh } from "../../core/signals.js";
-import { goTo, labelOf, mark, refusalIn } from "../../parts/problems.js";
+import { estimateFor, estimateSummary, RECHECK_MS, TYPING_PAUSE_MS } from "../../parts/estimate.js";
+import { attempt, goTo, labelOf, mark } from "../../parts/problems.js";
 import { button, card, heading, loading, notice } from "../../parts/widgets.js";
 import { Draft } from "./draft.js";
-import { estimateSummary } from "./estimate.js";
 import { launchFields } from "./form.js";
 import { requestIn } from "./request.js";
 import { subjectIn } from "./subject.js";
 
-const TYPING_PAUSE_MS = 300;
-// The memo and the bases change without a word to this page.
-const RECHECK_MS = 6000;
-const NO_REPLY =
-  "No reply came, so the search may have started. Launch again: that starts no second one.";
-
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
-
 // These outlive the view, so that Back finds the form as it was left.
 const draft = new Draft();
 let plan = null;
-let launchKey = newKey();
 
-/** What stays as it is while the server runs. Listing the runners imports each of them. */
+/** Like the choices, fixed while the server runs. Listing the runners imports each of them. */
 async function fetchFixed() {
   const [runners, { Recipe, Decoding }] = await Promise.all([getEvery("/runners"), getSchemas()]);
   const schemas = { ...Recipe.properties, ...Decoding.properties };
@@ -58,7 +49,7 @@ export function launchView() {
   async function load() {
     try {
       const period = Math.floor(Date.now() / RECHECK_MS);
-      await Promise.all([fixed.sync(true, fetchFixed), assets.sync(period, fetchAssets)]);
+      await Promise.all([fixed.sync(choices, fetchFixed), assets.sync(period, fetchAssets)]);
       const isDue = answer.value?.edits !== edits || answer.isRested;
       const form = document.forms.launch;
       if (form && !typing && isDue) await answer.sync(`${edits} ${period}`, () => estimateOf(form));
@@ -73,14 +64,9 @@ export function launchView() {
     const asked = { edits };
     const { request, problem } = await requestIn(form, subject());
     if (problem) return { ...asked, problem };
-    try {
-      const estimate = await post("/searches/estimate", request);
-      plan = estimate.plan;
-      return { ...asked, estimate, problem: estimate.refusal && refusalIn(form, estimate.refusal) };
-    } catch (error) {
-      if (!(error instanceof Refused) || error.status === 401) throw error;
-      return { ...asked, problem: refusalIn(form, error.message) };
-    }
+    const answered = await estimateFor(form, "/searches", request);
+    plan = answered.estimate?.plan ?? plan;
+    return { ...asked, ...answered };
   }
 
   function edited(form) {
@@ -120,21 +106,13 @@ export function launchView() {
   }
 
   async function onsubmit(event) {
-    event.preventDefault();
-    if (event.target.ariaBusy) return;
-    const form = Object.assign(event.target, { ariaBusy: "true" });
-    let { request, problem } = await requestIn(form, subject());
-    try {
-      const search =
-        request && (await post("/searches", request, { "Idempotency-Key": launchKey }));
-      if (search) [launchKey, location.hash] = [newKey(), searchLink(search.id)];
-    } catch (error) {
-      problem = error instanceof Unreachable ? { text: NO_REPLY } : refusalIn(form, error.message);
-    }
-    form.ariaBusy = null;
+    const problem = await attempt(event, async () => {
+      const { request, problem } = await requestIn(event.target, subject());
+      if (request) location.hash = searchLink((await post("/searches", request)).id);
+      return problem;
+    });
     launch = { problem };
     redraw();
-    if (problem?.control) goTo(problem.control);
   }
 
   function reset() {
