@@ -5,7 +5,8 @@ import torch
 
 from rewardtune.trainer.data.dataset import load_dataset
 from rewardtune.trainer.reader.storage import reader_of
-from rewardtune.trainer.reader.teaching import taught_reports, teachable
+from rewardtune.trainer.reader.teaching import taught_reports
+from rewardtune.trainer.reader.wording import in_shared_sentences, teachable
 from tests.trainer.conftest import ignore
 
 COMMON = [f"the lungs are clear . sign {number} is seen ." for number in range(12)]
@@ -34,6 +35,19 @@ def test_only_whole_reports_in_shared_wording_are_teachable(stop):
 def test_where_hardly_any_wording_is_shared_all_whole_reports_are():
     pool = [*COMMON, "very " * 12 + "long ."]
     assert teachable(pool, pool, 12).tolist() == [True] * 12 + [False]
+
+
+def test_a_shared_finding_is_teachable_though_each_of_its_reports_has_a_sentence_of_its_own():
+    abnormal = [f"the heart is large . wire {number} is broken ." for number in range(2)]
+    training = [*COMMON * 2, *abnormal, "a bullet lies there ."]
+    shortened = in_shared_sentences(training)
+    assert shortened == [*COMMON * 2, *["the heart is large ."] * 2]
+    assert teachable(shortened, training, 12).all()
+
+
+@pytest.mark.parametrize("training", [COMMON, [report.replace(" .", "") for report in COMMON] * 2])
+def test_reports_stay_whole_where_few_would_be_left_or_they_have_no_full_stops(training):
+    assert in_shared_sentences(training) == training
 
 
 def test_no_other_report_is_taught(dataset):

@@ -14,4 +14,4 @@ OBJECTIVES = (*METRICS, "score", *CLINICAL_METRICS)
 DIAGNOSTICS = ("image_gain", "image_gain_chance", "distinct_reports", "bad_endings")
 
 # Part of an evaluation's memo key: raise it whenever a metric or decoding gives other numbers.
-EVALUATION_VERSION = 2
+EVALUATION_VERSION = 3

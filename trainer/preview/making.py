@@ -24,7 +24,8 @@ from rewardtune.trainer.preview.policy import Policy
 from rewardtune.trainer.preview.table import Candidates, PreviewTable, Singles, table_file
 from rewardtune.trainer.reader.reader import Reader, with_intercept
 from rewardtune.trainer.reader.storage import reader_of
-from rewardtune.trainer.reader.teaching import teachable, teaching_merits
+from rewardtune.trainer.reader.teaching import teaching_merits
+from rewardtune.trainer.reader.wording import teachable
 from rewardtune.trainer.results import OnProgress, Progress
 from rewardtune.trainer.rewards.own import OwnReward
 from rewardtune.trainer.rewards.registry import EXTRA_REWARDS

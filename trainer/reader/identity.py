@@ -4,7 +4,7 @@ from rewardtune.trainer.rewards.registry import EXTRA_REWARDS
 from rewardtune.trainer.storage.files import fingerprint
 
 # Raise it whenever a dataset would get another reader, and EVALUATION_VERSION with it.
-_VERSION = 1
+_VERSION = 2
 
 
 def reader_id(dataset_id: str) -> str:

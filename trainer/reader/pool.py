@@ -8,6 +8,7 @@ from rewardtune.trainer.clinical.metrics import found_in
 from rewardtune.trainer.data.dataset import DatasetSplit
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.metrics.ragged import Ints
+from rewardtune.trainer.reader.wording import in_shared_sentences
 from rewardtune.trainer.rewards.samples import ReferenceRewards
 
 _MOST_CANDIDATES = 2000
@@ -18,7 +19,8 @@ _REPORTS_AT_ONCE = 16
 
 def choose_pool(train: DatasetSplit, rewards: ReferenceRewards, judges: Ints) -> list[str]:
     """The commonest, the best when given for every study, and the best that name each finding."""
-    candidates = [report for report, _ in Counter(train.reports).most_common(_MOST_CANDIDATES)]
+    written = Counter(in_shared_sentences(train.reports))
+    candidates = [report for report, _ in written.most_common(_MOST_CANDIDATES)]
     scores = reward_table(train, rewards, candidates, judges[:_JUDGES])[..., : len(METRICS)]
     ranked = np.argsort(-scores.sum((1, 2)), kind="stable")
     per_finding = (ranked[named[ranked]][:_BEST_PER_FINDING] for named in found_in(candidates).T)

@@ -1,7 +1,6 @@
 """What a taught model is given, and what it learns to write in place of its references."""
 
 import math
-from collections import Counter
 
 import torch
 from torch import Tensor
@@ -20,13 +19,6 @@ _EMPHASIS = 1.5
 # The seven metrics' weights sum to 1. Some studies also get a weight for each extra reward.
 _EVENNESS = 2.0
 _EXTRA_SHARE, _MOST_EXTRA = 0.4, 1.0
-# Wording is no one patient's if this many training studies have it. Three would rule out nearly
-# every sentence that names a finding.
-_SHARING_A_SENTENCE = 2
-# Where full stops were stripped, runs of words take the place of sentences. They prove less.
-_RUN, _SHARING_A_RUN = 3, 3
-# With fewer reports to choose from, a model could hardly tell one image from another.
-_FEWEST_TAUGHT = 10
 # A kernel grows with their square.
 _MOST_REFITTED, _STUDIES_AT_ONCE = 4096, 64
 
@@ -37,34 +29,6 @@ def model_inputs(train: DatasetSplit, teacher: Reader | None, studies: Tensor) -
     return (
         [features, teacher.training_hints[studies].to(features.device)] if teacher else [features]
     )
-
-
-def teachable(pool: list[str], training: list[str], max_length: int) -> Tensor:
-    """[P]: the pool reports that a model can write to their end, and that are no one patient's."""
-    has_sentences = any(report.endswith(" .") for report in training)
-    parts = _sentences if has_sentences else _runs
-    whole, shared = Counter(training), Counter(part for text in training for part in parts(text))
-
-    def is_no_one_patients(report: str) -> bool:
-        fewest = min(shared[part] for part in parts(report))
-        if has_sentences:
-            return fewest >= _SHARING_A_SENTENCE
-        return fewest >= _SHARING_A_RUN and whole[report] != 1
-
-    fits = torch.tensor([len(report.split()) < max_length for report in pool])
-    is_shared = torch.tensor(list(map(is_no_one_patients, pool)))
-    enough = min(_FEWEST_TAUGHT, len(pool))
-    choices = (chosen for chosen in (fits & is_shared, fits) if chosen.sum() >= enough)
-    return next(choices, torch.ones_like(fits))
-
-
-def _sentences(report: str) -> set[str]:
-    return set(report.removesuffix(" .").split(" . "))
-
-
-def _runs(report: str) -> set[str]:
-    words = report.split()
-    return {" ".join(words[at : at + _RUN]) for at in range(max(1, len(words) - _RUN + 1))}
 
 
 def frontal_projection(reader: Reader, train: DatasetSplit) -> Tensor:

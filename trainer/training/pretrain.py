@@ -23,12 +23,8 @@ from rewardtune.trainer.optimisation.passes import Pass, Scored
 from rewardtune.trainer.optimisation.resume import ResumeFile
 from rewardtune.trainer.reader.reader import Reader
 from rewardtune.trainer.reader.storage import TEACHER_FILE, reader_of
-from rewardtune.trainer.reader.teaching import (
-    frontal_projection,
-    model_inputs,
-    taught_reports,
-    teachable,
-)
+from rewardtune.trainer.reader.teaching import frontal_projection, model_inputs, taught_reports
+from rewardtune.trainer.reader.wording import teachable
 from rewardtune.trainer.results import BaseSummary, CurvePoint, OnProgress, Progress
 from rewardtune.trainer.settings import (
     GIVEN_FEATURES,
