@@ -57,6 +57,14 @@ def test_the_greedy_baseline_has_the_penalty_unless_it_is_switched_off(model, fe
     assert tokens[:, 2].equal(greedy(model, memory, MAX_LENGTH, penalty))
 
 
+def test_each_beginning_of_a_studys_samples_is_decoded_once(model, features):
+    with seeded(0, CPU):
+        sampled = sample(model, model.encode(features), Recipe(samples=8), MAX_LENGTH)
+    scored = rollout.scored_positions(sampled.tokens).nonzero().tolist()
+    beginnings = {(row // 8, *sampled.tokens[row, :at].tolist()) for row, at in scored}
+    assert len(sampled.outputs) == len(beginnings) < len(scored)
+
+
 def test_seldom_checking_for_ends_as_on_a_gpu_changes_nothing(model, features, monkeypatch):
     def decode():
         memory = model.encode(features)
@@ -70,6 +78,7 @@ def test_seldom_checking_for_ends_as_on_a_gpu_changes_nothing(model, features, m
         )
 
     on_cpu, check = decode(), rollout.time_to_check
+    monkeypatch.setattr(decoding, "sharing_pays", lambda _: False)
     for module in (decoding, rollout):
         monkeypatch.setattr(module, "time_to_check", lambda at, _: check(at, torch.device("cuda")))
     torch.testing.assert_close(decode(), on_cpu, atol=1e-4, rtol=1e-4)

@@ -4,7 +4,7 @@ import torch
 from rewardtune.trainer.data.text import END
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.hardware import seeded
-from rewardtune.trainer.models import onednn
+from rewardtune.trainer.models import linear, onednn
 from rewardtune.trainer.models.checkpoint import MODEL_FILE, Checkpoint, ModelSpec
 from rewardtune.trainer.models.layers import drop
 from rewardtune.trainer.optimisation.optimiser import Optimiser
@@ -72,6 +72,7 @@ def test_without_torchs_private_operations_the_public_one_gives_the_same(monkeyp
         return loss, torch.autograd.grad(loss, list(model.parameters()))
 
     assert onednn.is_available(), "this torch has moved them, and runs at half the speed"
+    monkeypatch.setattr(linear, "_FEWEST_DEFERRED", 0)
     expected = loss_and_gradients()
     monkeypatch.setattr(torch.ops, "mkldnn", object())
     monkeypatch.setattr(onednn, "is_available", onednn.is_available.__wrapped__)

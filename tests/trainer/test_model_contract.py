@@ -10,10 +10,12 @@ from torch.utils._pytree import tree_leaves
 
 from rewardtune.trainer.data.text import END
 from rewardtune.trainer.hardware import autocast, seeded
+from rewardtune.trainer.models import linear
 from rewardtune.trainer.models.checkpoint import Checkpoint
 from rewardtune.trainer.optimisation.optimiser import Optimiser
 from rewardtune.trainer.settings import ARCHITECTURES, Recipe
 from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
+from rewardtune.trainer.writing import prefixes
 from rewardtune.trainer.writing.decoding import beam_search, greedy, penalise_repeats, sample
 from rewardtune.trainer.writing.rollout import follow, lengths, unroll
 from tests.trainer import plain_models
@@ -50,16 +52,21 @@ def sampled_reports(name):
         return sample(model, model.encode(FEATURES[:6]), Recipe(samples=4), MAX_LENGTH).tokens
 
 
-@pytest.mark.parametrize("way", ["cached", "cached on a fixed grid", "followed", "sampled"])
-def test_values_and_gradients_equal_a_full_pass_of_the_plain_equations(name, way):
+@pytest.mark.parametrize(
+    "way", ["cached", "cached on a fixed grid", "followed", "sampled", "sampled as a wide model"]
+)
+def test_values_and_gradients_equal_a_full_pass_of_the_plain_equations(name, way, monkeypatch):
     model, tokens = varied_model(name), sampled_reports(name)
+    if way == "sampled as a wide model":
+        monkeypatch.setattr(linear, "_FEWEST_DEFERRED", 0)
+        monkeypatch.setattr(prefixes, "_MOST_COPIED", 0)
     memory = model.encode(FEATURES[:6])
 
-    def choose(_outputs, rows, written):
+    def choose(_outputs, _own, rows, written):
         return tokens[rows, written.shape[1]]
 
     with seeded(0, CPU):
-        if way == "sampled":
+        if way.startswith("sampled"):
             rollout = sample(model, memory, Recipe(samples=4), MAX_LENGTH)
         elif way == "followed":
             rollout = follow(model, memory, tokens)

@@ -8,7 +8,7 @@ from rewardtune.trainer.models.hint import Hint
 from rewardtune.trainer.models.interface import Memory, Predictor, ReportModel
 from rewardtune.trainer.models.laterals import StandIns
 from rewardtune.trainer.models.layers import celu, drop
-from rewardtune.trainer.models.linear import Linear, linear
+from rewardtune.trainer.models.linear import linear, looped
 from rewardtune.trainer.settings import PretrainSettings
 
 # At full strength, a model learns the training studies by heart before it learns from its hint.
@@ -42,5 +42,5 @@ class RegionModel(ReportModel):
         """From embedded regions [B, regions, width]."""
 
     def predictor(self, temperature: float = 1.0) -> Predictor:
-        predict = Linear(self.predict.weight / temperature, self.predict.bias / temperature)
+        predict = looped(self.predict.weight / temperature, self.predict.bias / temperature)
         return lambda outputs: predict(outputs).float()

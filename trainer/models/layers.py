@@ -1,9 +1,9 @@
 """Standard layers in the forms that are fastest inside a loop over words."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from rewardtune.trainer.models.interface import Dropout
@@ -11,22 +11,8 @@ from rewardtune.trainer.models.interface import Dropout
 CELU_ALPHA = 1.3
 
 
-class _Celu(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, inputs: Tensor) -> Tensor:
-        slope = inputs.clamp(max=0).div_(CELU_ALPHA).exp_()
-        ctx.save_for_backward(slope)
-        return inputs.relu().add_(slope - 1, alpha=CELU_ALPHA)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:
-        (slope,) = ctx.saved_tensors
-        return gradient * slope  # type: ignore[no-any-return]
-
-
 def celu(inputs: Tensor) -> Tensor:
-    """CELU through `exp`, which on a CPU is many times faster than torch's `expm1` kernel."""
-    return _Celu.apply(inputs)  # type: ignore[no-any-return]
+    return F.celu(inputs, CELU_ALPHA)
 
 
 def lstm_cell(parts: Sequence[Tensor], cell: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,10 +1,11 @@
 """Linear layers, which are most of a model's arithmetic, in their fastest forms."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from rewardtune.trainer.hardware import compute_dtype
@@ -17,16 +18,25 @@ Apply = Callable[[nn.Linear, Tensor], Tensor]
 """`linear`, or what `looped_linear` returns."""
 
 _ROWS_PER_BLOCK = 128
+# For a smaller weight, a call through Python and oneDNN costs more than it saves.
+_FEWEST_DEFERRED = 2**18
 
 
-class Linear:
-    """A layer's weights, prepared for one pass, in which a loop may apply them once per word.
+def looped(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    """A layer, prepared for one pass, in which a loop may apply it once per word."""
+    if weight.is_cpu and weight.numel() < _FEWEST_DEFERRED:
+        return partial(F.linear, weight=weight, bias=bias)
+    return _Deferred(weight, bias, looped=True)
+
+
+class _Deferred:
+    """A layer whose weight gradient is formed once.
 
     Autograd would form a weight-sized gradient at every word. This keeps each word's input and
     output gradient instead, and multiplies them once, after the last.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor | None, looped: bool = True) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, looped: bool) -> None:
         dtype = compute_dtype(weight.device)
         cast_bias = None if bias is None else bias.detach().to(dtype)
         self._weights = _Weights(weight.detach().to(dtype), cast_bias, looped)
@@ -43,12 +53,12 @@ class Linear:
 
 def linear(layer: nn.Linear, inputs: Tensor) -> Tensor:
     """For a layer that a pass applies once."""
-    return Linear(layer.weight, layer.bias, looped=False)(inputs)
+    return _Deferred(layer.weight, layer.bias, looped=False)(inputs)
 
 
 def looped_linear() -> Apply:
     """For the layers of one pass over words: each is prepared at its first use."""
-    prepared = cache(lambda layer: Linear(layer.weight, layer.bias))
+    prepared = cache(lambda layer: looped(layer.weight, layer.bias))
     return lambda layer, inputs: prepared(layer)(inputs)
 
 

@@ -4,6 +4,8 @@ Shapes: B studies, S slots, N regions, W width, H heads of size D, M = D / 2.
 `tests/trainer/plain_model.py` is the same model, equation by equation.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import ClassVar
 
 import torch
@@ -13,8 +15,14 @@ from torch import Tensor, nn
 from rewardtune.trainer.models.base import RegionModel
 from rewardtune.trainer.models.interface import Dropout, Memory, State, Step
 from rewardtune.trainer.models.layers import celu, drop, lstm_cell, zero_state
-from rewardtune.trainer.models.linear import Linear, linear
+from rewardtune.trainer.models.linear import linear, looped
 from rewardtune.trainer.settings import PretrainSettings
+
+Attend = Callable[[Tensor, Memory], Tensor]
+"""From `query.linear`'s [B, S, 2W] to the attended features [B, S, W]."""
+
+Combine = Callable[[Tensor, Tensor, Memory], Tensor]
+"""From what spatial attention found and the channels' gate, both [B, H, S, D], to one such."""
 
 
 class PairProjection(nn.Module):
@@ -28,9 +36,9 @@ class PairProjection(nn.Module):
 
     def finish(self, projected: Tensor) -> tuple[Tensor, ...]:
         """From the linear layer's [B, X, 2W] to both sides, each [B, H, X, D]."""
-        per_head = celu(projected).unflatten(-1, self.scale.shape)
-        normed = F.layer_norm(per_head, per_head.shape[-1:])
-        sides = torch.addcmul(self.shift, normed, self.scale).to(projected.dtype)
+        rows, groups = celu(projected).flatten(0, 1), self.scale.shape[:2].numel()
+        normed = F.group_norm(rows, groups, self.scale.flatten(), self.shift.flatten())
+        sides = normed.to(projected.dtype).view(*projected.shape[:2], *self.scale.shape)
         return sides.permute(2, 0, 3, 1, 4).contiguous().unbind()
 
 
@@ -50,25 +58,36 @@ class XLinearAttention(nn.Module):
         """All that does not depend on the query: keys and values."""
         return self.region.finish(linear(self.region.linear, regions))
 
-    def combine(self, spatial: Tensor, gate: Tensor, memory: Memory) -> Tensor:
+    def combiner(self) -> Combine:
         """Pan et al. gate the channels of what spatial attention found."""
-        return spatial * gate
+        return lambda spatial, gate, _memory: spatial * gate
 
-    def attend(self, projected_query: Tensor, memory: Memory) -> Tensor:
-        """From `query.linear`'s [B, S, 2W] to the attended features [B, S, W]."""
-        keys, values = memory[:2]
-        query_key, query_value = self.query.finish(projected_query)
-
-        # Eq. 1 and 3: W (k * q) = (W * q) k.
-        folded = query_key.unsqueeze(3) * self.joint.weight.to(keys.dtype)  # [B, H, S, M, D]
-        joint = keys @ folded.flatten(2, 3).mT
+    def attender(self) -> Attend:
+        """Prepared for one pass."""
+        combine, score = self.combiner(), self.spatial.weight[0]
         # Repeated, so that the sum runs along whole rows rather than M values at a time.
-        joint = joint.add_(self.joint.bias.to(keys.dtype).repeat(folded.shape[2])).relu_()
-        joint = joint.unflatten(3, folded.shape[2:4])  # [B, H, N, S, M]
+        bias_for = cache(self.joint.bias.repeat)
 
-        spatial = self.spatial(joint).squeeze(4).mT.softmax(3) @ values
-        gate = self.excite(joint.sum(2) / keys.shape[2]).sigmoid()
-        return (self.combine(spatial, gate, memory) * query_value).transpose(1, 2).flatten(2)
+        def attend(projected_query: Tensor, memory: Memory) -> Tensor:
+            keys, values = memory[:2]
+            query_key, query_value = self.query.finish(projected_query)
+            count, heads, slots, size = query_key.shape
+
+            # Eq. 1 and 3: W (k * q) = (W * q) k.
+            folded = query_key.view(-1, slots, 1, size) * self.joint.weight.to(keys.dtype)
+            joint = torch.baddbmm(bias_for(slots), keys.flatten(0, 1), folded.flatten(1, 2).mT)
+            joint = joint.relu_().view(count, heads, -1, slots, size // 2)  # [B, H, N, S, M]
+
+            spatial = _weighted_sums((joint @ score).mT.softmax(3), values)
+            gate = self.excite(joint.sum(2) / keys.shape[2]).sigmoid()
+            return (combine(spatial, gate, memory) * query_value).transpose(1, 2).flatten(2)
+
+        return attend
+
+
+def _weighted_sums(weights: Tensor, values: Tensor) -> Tensor:
+    """[B, H, S, D]. For one slot, torch's batched product takes four times as long."""
+    return (weights.mT * values).sum(2, keepdim=True) if weights.shape[2] == 1 else weights @ values
 
 
 class MLinearAttention(XLinearAttention):
@@ -81,12 +100,15 @@ class MLinearAttention(XLinearAttention):
 
     def remember(self, regions: Tensor) -> Memory:
         keys, values = super().remember(regions)
-        return keys, values, self.pool.weight @ values
+        # Spatial weights sum to 1, so their half of the merge, and all biases, go into the values.
+        of_channel, of_spatial = self.merge.weight.chunk(2, 1)
+        bias = self.merge.bias + self.pool.bias * of_channel.sum(1)
+        return keys, F.linear(values, of_spatial, bias), self.pool.weight @ values
 
-    def combine(self, spatial: Tensor, gate: Tensor, memory: Memory) -> Tensor:
+    def combiner(self) -> Combine:
+        of_channel = self.merge.weight.chunk(2, 1)[0].mT.contiguous()
         # The gate is the same for every region, so it commutes with the pool.
-        channel = gate * memory[2] + self.pool.bias
-        return self.merge(torch.cat([channel, spatial], 3))  # type: ignore[no-any-return]
+        return lambda spatial, gate, memory: spatial + (gate * memory[2]) @ of_channel
 
 
 class EncoderBlock(nn.Module):
@@ -101,7 +123,7 @@ class EncoderBlock(nn.Module):
         """Eq. 10-12 on a query [B, 1, W] and regions [B, N, W]."""
         memory = self.attention.remember(regions)
         projected = linear(self.attention.query.linear, query)
-        query = drop(self.attention.attend(projected, memory), dropout)
+        query = drop(self.attention.attender()(projected, memory), dropout)
         update = linear(self.update_from_query, query) + linear(self.update_from_region, regions)
         return query, self.norm(drop(update.relu_(), dropout) + regions)
 
@@ -141,9 +163,10 @@ class MLinear(RegionModel):
 
     def decoder(self) -> Step:
         lstm, query, fuse, gate = (
-            Linear(layer.weight, layer.bias)
+            looped(layer.weight, layer.bias)
             for layer in (self.lstm, self.attention.query.linear, self.fuse, self.gate)
         )
+        attend = self.attention.attender()
 
         def step(
             memory: Memory, state: State, words: Tensor, dropout: Dropout
@@ -153,7 +176,7 @@ class MLinear(RegionModel):
             gates = lstm(torch.cat([embedded, memory[0] + context, hidden], 2))  # Eq. 14
             hidden, cell = lstm_cell(gates.chunk(4, 2), cell)
 
-            attended = self.attention.attend(query(hidden), memory[1:])  # Eq. 15
+            attended = attend(query(hidden), memory[1:])  # Eq. 15
             fused = self.fuse_norm(fuse(torch.cat([hidden, attended], 2)))
             context = drop(F.glu(gate(torch.cat([fused, hidden], 2))), dropout)  # Eq. 16
             return context, (hidden, cell, context)

@@ -12,6 +12,7 @@ from rewardtune.trainer.data.text import END
 from rewardtune.trainer.hardware import autocast, resolve_precision
 from rewardtune.trainer.models.interface import Dropout, Memory, ParallelModel, ReportModel
 from rewardtune.trainer.settings import Decoding, Recipe
+from rewardtune.trainer.writing.prefixes import sharing_pays, unroll_shared
 from rewardtune.trainer.writing.rollout import (
     REPACK_SHARE,
     Pause,
@@ -52,8 +53,8 @@ def greedy(model: ReportModel, memory: Memory, max_length: int, penalty: bool) -
     """Tokens [B, T]."""
     predict = model.predictor()
 
-    def choose(outputs: Tensor, _rows: Tensor, written: Tensor) -> Tensor:
-        return _likeliest(predict(outputs), written, penalty)
+    def choose(outputs: Tensor, own: Tensor | slice, _rows: Tensor, written: Tensor) -> Tensor:
+        return _likeliest(predict(outputs)[own], written, penalty)
 
     return unroll(model, memory, 1, max_length, choose).tokens
 
@@ -75,16 +76,16 @@ def sample(
     # Drawn ahead, so that trials which share a seed share their luck however long reports run.
     luck = torch.rand(max_length, count * slots, 1, device=device)
 
-    def choose(outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
+    def choose(outputs: Tensor, own: Tensor | slice, rows: Tensor, written: Tensor) -> Tensor:
         logits = predict(outputs)
-        cumulative = logits.softmax(1).cumsum_(1)
+        cumulative = logits.softmax(1).cumsum_(1)[own]
         drawn = luck[written.shape[1]].index_select(0, rows) * cumulative[:, -1:]
         # The clamp keeps NaN from becoming an index; the loss then reports it.
         words = torch.searchsorted(cumulative, drawn).squeeze(1).clamp_(max=logits.shape[1] - 1)
         if not with_greedy:
             return words
         penalty = recipe.baseline == "greedy-with-penalty"
-        best = _likeliest(logits * recipe.temperature, written, penalty)
+        best = _likeliest(logits[own] * recipe.temperature, written, penalty)
         return torch.where(is_greedy[rows], best, words)
 
     # One pass along the finished samples is far cheaper to differentiate than a growing cache.
@@ -92,15 +93,21 @@ def sample(
     second_pass = (
         isinstance(model, ParallelModel) and torch.is_grad_enabled() and not recipe.dropout
     )
-    if not second_pass:
+
+    def roll(pause: Pause | None) -> Rollout:
+        if not recipe.dropout and not pause and sharing_pays(memory):
+            return unroll_shared(model, memory, slots, max_length, choose)
         return unroll(model, memory, slots, max_length, choose, dropout, pause)
+
+    if not second_pass:
+        return roll(pause)
 
     def pause_before_it(going: Tensor, rollout: Callable[[], Rollout]) -> None:
         assert pause is not None
         pause(going, lambda: follow(model, memory, rollout().tokens))
 
     with torch.no_grad():
-        first = unroll(model, memory, slots, max_length, choose, 0.0, pause and pause_before_it)
+        first = roll(pause and pause_before_it)
     return follow(model, memory, first.tokens)
 
 

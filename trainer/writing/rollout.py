@@ -22,8 +22,11 @@ _MIN_GRID_FILL = 0.65
 # A GPU waits whenever the host asks what has finished, so there the host seldom asks.
 _GPU_WORDS_PER_CHECK = 8
 
-Choose = Callable[[Tensor, Tensor, Tensor], Tensor]
-"""From some reports' outputs, their row numbers and their words so far, to their next words."""
+Choose = Callable[[Tensor, Tensor | slice, Tensor, Tensor], Tensor]
+"""To some reports' next words, from outputs, which of those is each report's, the reports' row
+numbers, and their words so far."""
+
+_IN_ORDER = slice(None)
 
 
 class Rollout(NamedTuple):
@@ -32,17 +35,21 @@ class Rollout(NamedTuple):
     outputs: Tensor
     """[K, width]: the model's outputs for the reports that were still on the grid."""
     cells: Tensor
-    """[K]: where in the flattened tokens each output belongs."""
+    """Where in the flattened tokens each output belongs."""
+    sources: Tensor | None = None
+    """Each cell's output, if cells share them."""
 
     def log_probabilities(self, model: ReportModel, temperature: float = 1.0) -> Tensor:
         """[R, T]: of each word and of the end token, then zeros. One product serves all words."""
-        outputs, cells, scored = self.outputs, self.cells, scored_positions(self.tokens)
-        if outputs.is_cpu:  # A GPU would stand still while the host counted them.
-            wanted = scored.flatten()[cells].nonzero().squeeze(1)
-            outputs, cells = outputs.index_select(0, wanted), cells[wanted]
-        logits = model.predictor(temperature)(join_rows([outputs]))
-        words = F.pad(self.tokens.flatten()[cells], (0, len(logits) - len(cells)))
-        values = -F.cross_entropy(logits, words, reduction="none")[: len(cells)]
+        outputs, cells, sources = self.outputs, self.cells, self.sources
+        scored = scored_positions(self.tokens)
+        if sources is None:
+            if outputs.is_cpu:  # A GPU would stand still while the host counted them.
+                wanted = scored.flatten()[cells].nonzero().squeeze(1)
+                outputs, cells = outputs.index_select(0, wanted), cells[wanted]
+            sources = torch.arange(len(cells), device=cells.device)
+        every = model.predictor(temperature)(join_rows([outputs])).log_softmax(1)
+        values = every.flatten().gather(0, sources * every.shape[1] + self.tokens.flatten()[cells])
         found = values.new_zeros(scored.numel()).index_copy(0, cells, values)
         return found.view_as(scored) * scored
 
@@ -73,7 +80,7 @@ def follow(
         outputs = model.outputs_along(memory, previous, dropout).flatten(0, 2)
         return Rollout(tokens, outputs, torch.arange(tokens.numel(), device=tokens.device))
 
-    def choose(_outputs: Tensor, rows: Tensor, written: Tensor) -> Tensor:
+    def choose(_outputs: Tensor, _own: Tensor | slice, rows: Tensor, written: Tensor) -> Tensor:
         return tokens[rows, written.shape[1]]
 
     slots = len(tokens) // len(memory[0])
@@ -108,7 +115,7 @@ def unroll(
         all_outputs.append(outputs)
         all_cells.append(rows * max_length + position)
         with torch.no_grad():
-            chosen = choose(outputs, rows, tokens[:, :position].index_select(0, rows))
+            chosen = choose(outputs, _IN_ORDER, rows, tokens[:, :position].index_select(0, rows))
         words = torch.where(going, chosen.view_as(grid), END)
         going = words != END
         tokens[:, position].index_copy_(0, rows, words.flatten())
