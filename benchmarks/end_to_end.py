@@ -2,12 +2,12 @@
 
 import math
 import shutil
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.step import VALIDATION_STUDIES, Race
+from benchmarks.race import Race
+from benchmarks.step import VALIDATION_STUDIES
 from benchmarks.table_text import Row
 from benchmarks.timing import Timing, command, duration
 from rewardtune.search_service.cluster.slots import allowed_cpus
@@ -16,15 +16,15 @@ from rewardtune.search_service.store import history
 from rewardtune.search_service.store.database import Database
 from rewardtune.trainer.presets import PRESETS
 
-BEST, GREEDY = "guided --blend", "greedy"
+BEST, GREEDY = "--preview", "--strategy greedy"
 WORKERS = allowed_cpus()
 
 
 @dataclass(frozen=True)
 class Run:
     timing: Timing
-    turns: Counter[str]
-    """How many `trainings` and `blends` a worker does in a row, since each round waits for all."""
+    turns: int
+    """How many trainings a worker does in a row, since each round waits for all."""
 
     @property
     def search(self) -> Any:
@@ -34,9 +34,11 @@ class Run:
 class EndToEnd:
     def __init__(self, source: Path, work: Path) -> None:
         home = work / "pretrained"
-        self._imported = command(home, "data", "add", "iu", source, "--preset", "plain", "--json")
-        self._pretrained = command(home, "pretrain", "iu", "--name", "iu")
-        self._runs = {name: _search(home, work / name, name) for name in (BEST, GREEDY)}
+        self._imported = command(home, "data", "add", "iu", source, "--json")
+        self._pretrained = command(home, "pretrain", "iu", "--name", "iu", "--json")
+        self.dataset = Home(home).dataset(self._imported.document["content_id"])
+        self.base = Home(home).model(self._pretrained.document["summary"]["content_id"])
+        self._runs = {name: _search(home, work / name.split()[-1], name) for name in (BEST, GREEDY)}
 
     def times(self, races: dict[str, Race]) -> list[Row]:
         greedy = self._runs[GREEDY]
@@ -45,14 +47,14 @@ class EndToEnd:
             f"`{name}`": self._projected(run, races, "paper", list(races["SCST step, paper"])[-1])
             for name, run in self._runs.items()
         }
-        usual = "`greedy` on the plain trainer with pycocoevalcap, **projected**"
-        small[usual] = self._projected(greedy, races, "plain", "usual")
+        usual = "Greedy on the usual code, **projected**"
+        small[usual] = self._projected(greedy, races, "small", "usual")
         paper[usual] = self._projected(greedy, races, "paper", "usual")
         return [
             {
                 "": name,
                 "Trainings": str(run.search["cost"]["trained"]),
-                "`plain`": duration(small[name]),
+                "`small`": duration(small[name]),
                 "Faster by": f"{small[usual] / small[name]:.1f}x",
                 "`paper`, **projected**": duration(paper[name]),
                 "Faster by, **projected**": f"{paper[usual] / paper[name]:.1f}x",
@@ -79,28 +81,30 @@ class EndToEnd:
 
     def stages(self) -> list[Row]:
         timings = {"`data add`": self._imported, "`pretrain`": self._pretrained}
-        timings |= {f"`search --strategy {name}`": run.timing for name, run in self._runs.items()}
+        timings |= {f"`search {name}`": run.timing for name, run in self._runs.items()}
         return [{"": name, "Time, peak memory": str(timing)} for name, timing in timings.items()]
 
     def _projected(self, run: Run, races: dict[str, Race], preset: str, side: str) -> float:
         """Steps and validations alone: nothing for starting, and nothing for the test split."""
-        recipe, studies = PRESETS[preset].recipe, self._imported.document["studies"]["val"]
-        validation = races[f"Validation, {preset}"][side] * studies / VALIDATION_STUDIES[preset]
+        recipe = PRESETS[preset].recipe_for(PRESETS[preset].pretraining)
+        validation = races[f"Validation, {preset}"][side]
+        if preset == "paper":
+            validation *= self._imported.document["studies"]["val"] / VALIDATION_STUDIES
         # With several checkpoints each is validated, and then the chosen one with the beam.
         validations = 1 + recipe.checkpoints * (recipe.checkpoints > 1)
         training = recipe.steps * races[f"SCST step, {preset}"][side] + validations * validation
-        return run.turns["trainings"] * training + run.turns["blends"] * validation
+        return run.turns * training
 
 
-def _search(pretrained: Path, home: Path, strategy: str) -> Run:
+def _search(pretrained: Path, home: Path, options: str) -> Run:
     """With an empty memo and no server, so that starting Ray and the workers counts."""
     shutil.copytree(pretrained, home)
-    timing = command(home, "search", "iu", "--json", "--strategy", *strategy.split())
+    timing = command(home, "search", "iu", "--json", *options.split())
     with Database(Home(home).database).read() as db:
         rounds, _ = history.round_page(db, timing.document["id"], offset=0, limit=1000)
-    turns, seen = Counter[str](), set[int]()
+    turns, seen = 0, set[int]()
     for each in rounds:
         new = {candidate.trial for candidate in each.candidates} - seen
-        turns["blends" if each.stage == "blends" else "trainings"] += math.ceil(len(new) / WORKERS)
+        turns += math.ceil(len(new) / WORKERS)
         seen |= new
     return Run(timing, turns)

@@ -16,6 +16,7 @@ from rewardtune.trainer.evaluation.measuring import evaluate, measure_with_image
 from rewardtune.trainer.evaluation.retrieval import retrieve
 from rewardtune.trainer.importing.build import build_dataset
 from rewardtune.trainer.metrics.names import EVALUATION_VERSION
+from rewardtune.trainer.reader.identity import reader_id
 from rewardtune.trainer.reader.storage import reader_of
 from rewardtune.trainer.results import Evaluation, Progress, Split
 from rewardtune.trainer.rewards.registry import extras_weighed
@@ -82,6 +83,7 @@ class Experiments:
     def base(self, settings: PretrainSettings) -> Model:
         folder = self._work / "bases" / f"{settings.model}-{settings.epochs}-epochs"
         inputs = [self._imported["id"], asdict(settings), TRAINING_VERSION]
+        inputs += [reader_id(self._imported["id"])] if settings.teaching else []
         return self._model(
             folder, inputs, settings, lambda: pretrain(self.dataset, settings, folder, _ignore)
         )

@@ -17,18 +17,17 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import step
+from benchmarks import race, step
 from benchmarks.table_text import Row, markdown
+from benchmarks.workload import PAPER
 from rewardtune.trainer.evaluation.measuring import evaluate
 from rewardtune.trainer.hardware import default_device, device_name
 from rewardtune.trainer.importing.build import build_dataset
 from rewardtune.trainer.metrics.names import METRICS
-from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.results import OnProgress
 from rewardtune.trainer.training.pretrain import pretrain
 from rewardtune.trainer.training.scst import train_trial
 
-PAPER = PRESETS["paper"]
 # The paper's model and batches, on a schedule short enough to show that they learn.
 PRETRAINING = replace(
     PAPER.pretraining, epochs=4, warmup_steps=200, learning_rate=3e-4, cuda_graphs=True
@@ -69,7 +68,7 @@ def main() -> None:
     if subprocess.run([sys.executable, "-m", "pytest", "-q", "--noconftest", tests]).returncode:
         raise SystemExit("The GPU's results are wrong, so its speed is not measured.")
     corner = f"{device_name(default_device())}, torch {torch.__version__}"
-    print(markdown(step.rows(step.run(list(step.CONTESTS), rounds=5)), corner), flush=True)
+    print(markdown(race.rows(race.run(step.CONTESTS, rounds=5)), corner), flush=True)
     if not (options.iu or options.dataset):
         raise SystemExit("To train on real data too, give --iu or --dataset.")
     with tempfile.TemporaryDirectory() as folder:

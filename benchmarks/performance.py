@@ -12,10 +12,11 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import metrics, step, unseen_words
+from benchmarks import metrics, race, step, unseen_words
 from benchmarks.end_to_end import EndToEnd
 from benchmarks.interfaces import store_sizes
 from benchmarks.scale import data_sizes
+from benchmarks.small_steps import SmallSteps
 from benchmarks.table_text import Row, rewrite_table
 from rewardtune.search_service.cluster.slots import allowed_cpus
 
@@ -23,13 +24,14 @@ Tables = Iterator[tuple[str, list[Row]]]
 
 
 def training(iu: Path | None, work: Path) -> Tables:
-    results = step.run(list(step.CONTESTS))
-    yield "steps", step.rows(results)
+    results = race.run(step.CONTESTS, rounds=3)
     if iu:
         searches = EndToEnd(iu, work)
+        results |= race.run(SmallSteps(searches.dataset, searches.base).contests, rounds=9)
         yield "end-to-end", searches.times({name: r["seconds"] for name, r in results.items()})
         yield "answers", searches.answers()
         yield "stages", searches.stages()
+    yield "steps", race.rows(results)
 
 
 def scoring(iu: Path | None, work: Path) -> Tables:

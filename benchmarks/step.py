@@ -1,15 +1,13 @@
-"""How much faster a step is than in the usual code, on synthetic work of a real size.
+"""How much faster a step is than in the usual code, on synthetic work of the paper's size.
 
     python -m benchmarks.step [--json] [--all] [--threads 1] [--rounds 3]
 
-By default it times the SCST step at the paper's size. The sides take turns, on the same lengths.
+By default it times the SCST step alone. The sides take turns, on the same lengths.
 On a CPU the usual side's rewards come from pycocoevalcap, which needs Java; on a GPU, from ours.
 """
 
 import argparse
-import ctypes
 import json
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -18,13 +16,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from benchmarks.table_text import Row, markdown
-from benchmarks.usual import Reward, UsualTrainer
-from benchmarks.workload import PrescribedLengths, Workload
+from benchmarks.race import Contest, Side, rows, run
+from benchmarks.table_text import markdown
+from benchmarks.usual import Reward, UsualTrainer, usual_scores
+from benchmarks.workload import PAPER, PrescribedLengths, Workload
 from rewardtune.trainer.hardware import default_device
 from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.optimisation.optimiser import Optimiser
-from rewardtune.trainer.presets import PRESETS
 from rewardtune.trainer.rewards.samples import ReferenceRewards
 from rewardtune.trainer.settings import Precision
 from rewardtune.trainer.training.pretrain import cross_entropy, teacher_forcing
@@ -32,18 +30,11 @@ from rewardtune.trainer.training.self_critic import SelfCritic
 from rewardtune.trainer.writing.decoding import write
 from rewardtune.trainer.writing.rollout import lengths
 
-Side = Callable[[Tensor], object]
-"""Does one round's work, with reports of the given lengths [B, S]."""
-Contest = tuple[Callable[[], Tensor], dict[str, Side]]
-Race = dict[str, float]
-"""A figure for each side."""
-
 DEVICE = default_device()
 # In hardware: oneDNN also emulates it, more slowly than fp32.
 HAS_BF16 = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 PRECISIONS: list[Precision] = ["fp32", "bf16"] if HAS_BF16 else ["fp32"]
-VALIDATION_STUDIES = {"paper": 36, "plain": 296}
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+VALIDATION_STUDIES = 36
 
 
 def usual_reward(work: Workload) -> Reward:
@@ -57,17 +48,7 @@ def usual_reward(work: Workload) -> Reward:
 
     if DEVICE.type == "cuda":
         return ours
-    from tests.trainer.metrics.oracle import Oracle
-
-    oracle = Oracle()
-
-    def pycocoevalcap(tokens: Tensor) -> np.ndarray:
-        references = [work.references[i] for i in references_of(tokens)]
-        return oracle.score(references, work.text(tokens))[1].sum(1)
-
-    for _ in range(2000 // len(work.targets)):  # until the JVM has compiled METEOR
-        pycocoevalcap(work.targets.roll(1, 0))
-    return pycocoevalcap
+    return lambda tokens: usual_scores(work.references, work.text(tokens))
 
 
 def our_sides(build: Callable[[Precision, bool], Side]) -> dict[str, Side]:
@@ -79,9 +60,9 @@ def our_sides(build: Callable[[Precision, bool], Side]) -> dict[str, Side]:
     }
 
 
-def scst(preset: str) -> Contest:
-    recipe = PRESETS[preset].recipe
-    work = Workload(preset, recipe.batch_size, DEVICE)
+def scst() -> Contest:
+    recipe = PAPER.recipe
+    work = Workload(recipe.batch_size, DEVICE)
 
     def ours(precision: Precision, cuda_graphs: bool) -> Side:
         model = work.model(precision, PrescribedLengths)
@@ -103,9 +84,9 @@ def scst(preset: str) -> Contest:
     return partial(work.lengths, recipe.samples + 1), sides | our_sides(ours)
 
 
-def pretraining(preset: str) -> Contest:
-    settings = PRESETS[preset].pretraining
-    work = Workload(preset, settings.batch_size, DEVICE)
+def pretraining() -> Contest:
+    settings = PAPER.pretraining
+    work = Workload(settings.batch_size, DEVICE)
 
     def ours(precision: Precision, cuda_graphs: bool) -> Side:
         model = work.model(precision)
@@ -124,8 +105,8 @@ def pretraining(preset: str) -> Contest:
     return lambda: work.targets, sides | our_sides(ours)
 
 
-def validation(preset: str) -> Contest:
-    decoding, work = PRESETS[preset].decoding, Workload(preset, VALIDATION_STUDIES[preset], DEVICE)
+def validation() -> Contest:
+    decoding, work = PAPER.decoding, Workload(VALIDATION_STUDIES, DEVICE)
     trainer, reward = UsualTrainer(work.model("fp32")), usual_reward(work)
 
     def usual(ends: Tensor) -> None:
@@ -146,70 +127,22 @@ def validation(preset: str) -> Contest:
     return partial(work.lengths, 1), sides
 
 
-# Each with how many times `--rounds` it is run, since short steps are noisier.
 CONTESTS = {
-    "SCST step, paper": (partial(scst, "paper"), 1),
-    "Validation, paper": (partial(validation, "paper"), 1),
-    "Pretraining step, paper": (partial(pretraining, "paper"), 1),
-    "SCST step, plain": (partial(scst, "plain"), 8),
-    "Validation, plain": (partial(validation, "plain"), 2),
-    "Pretraining step, plain": (partial(pretraining, "plain"), 8),
+    "SCST step, paper": scst,
+    "Validation, paper": validation,
+    "Pretraining step, paper": pretraining,
 }
-
-
-def seconds(side: Side, task: Tensor) -> float:
-    began = time.perf_counter()
-    side(task)
-    if DEVICE.type == "cuda":
-        torch.cuda.synchronize()
-    return time.perf_counter() - began
-
-
-def race(contest: Contest, rounds: int) -> dict[str, Race]:
-    """Medians over the rounds, after one that warms up."""
-    draw, sides = contest
-    tasks = [draw() for _ in range(rounds + 1)]
-    times = np.array([[seconds(side, task) for side in sides.values()] for task in tasks])[1:]
-    speedups = np.median(times[:, :1] / times[:, 1:], axis=0).round(2)
-    return {
-        "seconds": dict(zip(sides, np.median(times, axis=0).round(4).tolist(), strict=True)),
-        "speedup": dict(zip(list(sides)[1:], speedups.tolist(), strict=True)),
-    }
-
-
-def keep_freed_memory() -> None:
-    """As the service's workers do. Page faults would slow the usual side by a third."""
-    ctypes.CDLL(None).mallopt(M_MMAP_MAX, 0)
-    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, -1)
-
-
-def run(contests: list[str], threads: int = 1, rounds: int = 3) -> dict[str, dict[str, Race]]:
-    torch.set_num_threads(threads)
-    keep_freed_memory()
-    return {
-        name: race(build(), times * rounds)
-        for name, (build, times) in CONTESTS.items()
-        if name in contests
-    }
-
-
-def rows(results: dict[str, dict[str, Race]]) -> list[Row]:
-    def cells(seconds: Race, speedup: Race) -> Row:
-        ours = {side: f"{seconds[side]:.3g} s, {ratio:.1f}x" for side, ratio in speedup.items()}
-        return {"Usual": f"{seconds['usual']:.3g} s"} | ours
-
-    return [{"": name} | cells(**result) for name, result in results.items()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--json", action="store_true")
-    parser.add_argument("--all", action="store_true", help="also validation, and `plain`")
+    parser.add_argument("--all", action="store_true", help="also validation and pretraining")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     chosen = list(CONTESTS)[: None if options.all else 1]
-    work = run(chosen, options.threads, options.rounds)
+    work = run({name: CONTESTS[name] for name in chosen}, options.rounds, options.threads)
     about = {"device": DEVICE.type, "threads": options.threads, "work": work}
     print(json.dumps(work[chosen[0]] | about) if options.json else markdown(rows(work)))
 

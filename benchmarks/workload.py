@@ -1,4 +1,4 @@
-"""Synthetic work of a real size, the same for both sides of a benchmark.
+"""Synthetic work of the paper's size, the same for both sides of a benchmark.
 
 An untrained model never ends a report by itself, so each report is given a length, drawn like those
 of IU X-Ray, at which it must end.
@@ -20,7 +20,8 @@ from rewardtune.trainer.settings import Precision
 from tests.trainer.metrics.samples import SENTENCES
 
 VOCABULARY = 776
-_CHANNELS = {"plain": 1024, "medium": 768, "paper": 4096}
+PAPER = PRESETS["paper"]
+_CHANNELS = 4096
 _MEDIAN_LENGTH, _LENGTH_LOG_SD = 36, 0.36
 _CERTAIN = 25.0
 
@@ -63,14 +64,14 @@ class PrescribedLengths(MLinear):
 
 
 class Workload:
-    def __init__(self, preset: str, studies: int, device: torch.device) -> None:
-        self.preset, self.device, self._channels = PRESETS[preset], device, _CHANNELS[preset]
+    def __init__(self, studies: int, device: torch.device) -> None:
+        self.device = device
         self._random = np.random.default_rng(0)
         real = sorted({word for sentence in SENTENCES for word in sentence.split()})
         self.words = ["<end>", *real, *(f"word{i}" for i in range(VOCABULARY - 1 - len(real)))]
 
         self.studies = torch.arange(studies)
-        shape = studies, self.preset.data.regions**2, self._channels
+        shape = studies, PAPER.data.regions**2, _CHANNELS
         self.features = torch.from_numpy(self._random.standard_normal(shape)).half().to(device)
         lengths = self.lengths(1).cpu()
         targets = torch.from_numpy(
@@ -85,13 +86,13 @@ class Workload:
         drawn = self._random.lognormal(
             np.log(_MEDIAN_LENGTH), _LENGTH_LOG_SD, (len(self.studies), slots)
         )
-        longest = self.preset.pretraining.max_length - 1
+        longest = PAPER.pretraining.max_length - 1
         return torch.from_numpy(drawn).round().long().clamp(max=longest).to(self.device)
 
     def model(self, precision: Precision, kind: type[MLinear] = MLinear) -> MLinear:
-        settings = replace(self.preset.pretraining, precision=precision)
+        settings = replace(PAPER.pretraining, precision=precision)
         with seeded(0, self.device):
-            model = kind(settings, VOCABULARY, self.features.shape[1], self._channels)
+            model = kind(settings, VOCABULARY, self.features.shape[1], _CHANNELS)
         return model.to(self.device)
 
     def text(self, tokens: Tensor) -> list[str]:

@@ -11,6 +11,8 @@ from rewardtune.trainer.settings import Precision
 
 # Narrower models spend more on casts than bf16 saves them in products.
 _MIN_BF16_WIDTH = 512
+# Narrower models' operations are too short to share, and each would wait for the slowest thread.
+_MIN_THREADED_WIDTH = 256
 
 
 def default_device() -> torch.device:
@@ -40,6 +42,16 @@ def compute_dtype(device: torch.device) -> torch.dtype:
     if torch.is_autocast_enabled(device.type):
         return torch.get_autocast_dtype(device.type)
     return torch.get_default_dtype()
+
+
+@contextmanager
+def threads_for(width: int) -> Iterator[None]:
+    allowed = torch.get_num_threads()
+    torch.set_num_threads(allowed if width >= _MIN_THREADED_WIDTH else 1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(allowed)
 
 
 @contextmanager

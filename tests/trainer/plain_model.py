@@ -50,7 +50,10 @@ def attention(layer, regions):
 
 
 def encode(model, features, dropout=0.0):
-    regions = F.dropout(model.region_norm(F.celu(model.embed_regions(features), 1.3)), dropout)
+    embedded = model.embed_regions(features)
+    if model.hint:
+        embedded = 0.15 * embedded + model.hint(features, None)
+    regions = F.dropout(model.region_norm(F.celu(embedded, 1.3)), dropout)
     queries = [regions.mean(1)]
     for block in model.blocks:
         attended = attention(block.attention, regions)(queries[-1])  # Eq. 10

@@ -9,6 +9,7 @@ from rewardtune.trainer.data.dataset import load_dataset
 from rewardtune.trainer.errors import InputError, TrainingError
 from rewardtune.trainer.evaluation.measuring import evaluate
 from rewardtune.trainer.models.checkpoint import Checkpoint
+from rewardtune.trainer.optimisation.optimiser import Optimiser
 from rewardtune.trainer.rewards.samples import ReferenceRewards
 from rewardtune.trainer.training.pretrain import pretrain
 from rewardtune.trainer.training.scst import train_trial
@@ -96,6 +97,22 @@ def test_a_trial_gives_the_same_numbers_whatever_ran_before(train):
     assert (content(again), again_summary) == (content(first), first_summary)
     assert len({content(first), content(other_seed), content(other_weights)}) == 3
     assert torch.get_rng_state().equal(callers_state)
+
+
+def test_a_narrow_model_steps_on_one_thread_and_gives_the_others_back(train, monkeypatch):
+    allowed, step, seen = torch.get_num_threads(), Optimiser.step, []
+
+    def watched(*arguments):
+        seen.append(torch.get_num_threads())
+        return step(*arguments)
+
+    monkeypatch.setattr(Optimiser, "step", watched)
+    torch.set_num_threads(2)
+    try:
+        train(EQUAL)
+        assert (seen, torch.get_num_threads()) == ([1, 1], 2)
+    finally:
+        torch.set_num_threads(allowed)
 
 
 def test_only_the_ratios_of_the_weights_matter(train):

@@ -12,7 +12,7 @@ from torch import Tensor
 from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
 from rewardtune.trainer.data.studies import STATISTICS_FILE, read_index
 from rewardtune.trainer.evaluation.measuring import measure, write_reports
-from rewardtune.trainer.hardware import device_name, resolve_precision, seeded
+from rewardtune.trainer.hardware import device_name, resolve_precision, seeded, threads_for
 from rewardtune.trainer.loading import dataset_to_learn
 from rewardtune.trainer.models.checkpoint import Checkpoint, ModelSpec
 from rewardtune.trainer.models.interface import ReportModel
@@ -82,7 +82,7 @@ def pretrain(
     along = teacher_forcing(model, precision, settings.dropout).runner(settings.cuda_graphs)
     order = numbered_batches(len(train), settings.batch_size, settings.seed, history.steps, steps)
     for step, studies in order:
-        with seeded((settings.seed, step), data.device):
+        with seeded((settings.seed, step), data.device), threads_for(settings.width):
             teacher = reader if step > untaught_steps else None
             reports = train.references(studies)
             if teacher and allowed is not None:
@@ -92,7 +92,7 @@ def pretrain(
             features = drop_laterals(model.as_seen(features), settings.lateral_dropout)
             features = drop_channels(features, settings.channel_dropout)
             loss = cross_entropy(along(features, targets, *hints))
-        value = optimiser.step(loss, _learning_rate(settings, step, steps))
+            value = optimiser.step(loss, _learning_rate(settings, step, steps))
         history.steps = step
         history.losses_in_epoch.append(value)
         if step % steps_per_epoch == 0:

@@ -14,7 +14,7 @@ from torch.optim.swa_utils import AveragedModel
 from rewardtune.trainer.data.dataset import DatasetSplit
 from rewardtune.trainer.errors import TrainingError
 from rewardtune.trainer.evaluation.measuring import measure_with_image_gain, write_reports
-from rewardtune.trainer.hardware import device_name, seeded
+from rewardtune.trainer.hardware import device_name, seeded, threads_for
 from rewardtune.trainer.loading import load_with_dataset
 from rewardtune.trainer.metrics.ragged import Floats
 from rewardtune.trainer.models.checkpoint import Checkpoint
@@ -90,9 +90,9 @@ def train_trial(
 
     critic, done = SelfCritic(model, recipe, scoring), len(history.rewards)
     for step, studies in numbered_batches(len(train), recipe.batch_size, seed, done, recipe.steps):
-        with seeded((seed, step), data.device):
+        with seeded((seed, step), data.device), threads_for(spec.settings.width):
             attempts = critic.attempt(studies, *model_inputs(train, teacher, studies))
-        optimiser.step(attempts.loss(raw_weights), _learning_rate(recipe, step))
+            optimiser.step(attempts.loss(raw_weights), _learning_rate(recipe, step))
         history.rewards.append(float(attempts.rewards.mean((0, 1)) @ raw_weights))
 
         averaging = step > (1 - recipe.average_last) * recipe.steps
