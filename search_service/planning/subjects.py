@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from rewardtune.search_service.planning.own_rewards import own_rewards_in
 from rewardtune.search_service.planning.own_trainers import given_command, registered_trainer
+from rewardtune.search_service.planning.runs.sheet import reading
 from rewardtune.search_service.planning.runs.table import parse_table
 from rewardtune.search_service.planning.spaces import weight_space
 from rewardtune.search_service.runners.external import ExternalTrainer
@@ -55,11 +56,13 @@ def _base(db: Connection, request: SearchRequest, settings: Settings) -> Resolve
         # In format 1, which named no device, a CPU's `auto` could be bf16.
         is_outdated = base.settings.precision == "auto" and base.summary.device is None
         recipe = replace(recipe, precision="fp32" if is_outdated else base.summary.precision)
-    recipe.check_base(base.settings)
+    with reading("recipe"):
+        recipe.check_base(base.settings)
     if request.param.get("smooth_rewards") not in (None, [False]) or request.baseline.get(
         "smooth_rewards"
     ):
-        replace(recipe, smooth_rewards=True).check_base(base.settings)
+        with reading("param"):
+            replace(recipe, smooth_rewards=True).check_base(base.settings)
     training = Training(
         base=base.name,
         base_id=base.summary.content_id,

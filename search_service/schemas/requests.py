@@ -192,7 +192,7 @@ class SearchRequest(SpaceRequest, Budget):
             refused = refused | {"version", "command_folder", "command_path", "slurm", "sbatch"}
         elif self.version is None:
             raise ValueError(
-                "version: a command needs one, such as --version 1. Raise it whenever code or "
+                "version: a command needs one (--version), such as 1. Raise it whenever code or "
                 "data change, so that old trials are not reused"
             )
         if given := self.model_dump(exclude_defaults=True, include=refused):

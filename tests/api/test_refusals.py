@@ -28,6 +28,7 @@ BAD_SEARCHES = [
     ({**BASE, "metrics": ["cider"], "blend": True}, 422, "blend: .*two"),
     ({**BASE, "recipe": {"stepz": 3}}, 422, "recipe: .*'stepz'. Did you mean steps"),
     ({**BASE, "recipe": {"steps": "many"}}, 422, "recipe: steps: it must be a whole number"),
+    ({**BASE, "recipe": {"smooth_rewards": True}}, 422, "^recipe: smooth_rewards needs a base"),
     ({**BASE, "recipe": {"steps": 0}}, 422, "recipe: steps must be at least 1"),
     ({**BASE, "recipe": {"steps": 10**400}}, 422, "recipe: steps must be a finite number"),
     ({**BASE, "strategy": "grid"}, 422, "max_trials: .*78125 combinations.*77995 new trainings"),

@@ -25,6 +25,7 @@ export const plural = (value, one, many = `${one}s`) =>
 export const percent = (share) => `${Math.round(100 * share)}%`;
 export const range = (low, high) => (low === high ? low : `${low} to ${high}`);
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+export const settingName = (key) => capitalised(key.replaceAll("_", " ").replace("cuda", "CUDA"));
 
 const TIME_UNITS = [
   { name: "days", seconds: 86_400 },

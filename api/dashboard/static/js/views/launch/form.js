@@ -2,7 +2,7 @@
 
 import { choices, strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
-import { capitalised } from "../../core/format.js";
+import { capitalised, settingName } from "../../core/format.js";
 import { settingsOf } from "../../core/searches.js";
 import * as fields from "../../parts/fields.js";
 import { button, card } from "../../parts/widgets.js";
@@ -153,7 +153,7 @@ const recipeCard = ({ offer, plan }) =>
 
 function settingField(key, value, schema) {
   const name = `recipe.${key}`;
-  const label = capitalised(key.replaceAll("_", " ")).replace("Cuda", "CUDA");
+  const label = settingName(key);
   if (typeof value === "number") {
     const step = schema.type === "integer" ? 1 : "any";
     return field(label, numberInput(name, { step, min: 0, placeholder: value }));

@@ -2,7 +2,7 @@
 
 import { strategyNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
-import { count, duration, metricName } from "../../core/format.js";
+import { count, duration, metricName, settingName } from "../../core/format.js";
 import { limitText, objectiveText, settingsOf } from "../../core/searches.js";
 import { facts } from "../../parts/widgets.js";
 
@@ -86,7 +86,10 @@ export function planCard(plan) {
       training &&
         group(
           "Recipe",
-          ...Object.entries(settingsOf(plan)).map(([name, value]) => [name, String(value)]),
+          ...Object.entries(settingsOf(plan)).map(([name, value]) => [
+            settingName(name),
+            String(value),
+          ]),
         ),
     ),
   );
