@@ -22,10 +22,13 @@ _SECONDS_TO_WAIT_FOR_A_TURN = 120
 
 
 @contextmanager
-def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
+def connect(
+    url: str | None = None, *, trains: bool = True, launches: bool = False
+) -> Iterator[Client]:
     """With no server, work lasts as long as the block: what is unfinished then is cancelled.
 
     With `trains=False` the client can only read, and works beside another command that trains.
+    With `launches=True` a search's driver starts at once, and is ready by the time of the launch.
     """
     settings = Settings()
     home = Home.open(settings.home)
@@ -48,15 +51,18 @@ def connect(url: str | None = None, *, trains: bool = True) -> Iterator[Client]:
             yield client
         return
 
-    from rewardtune.api.http.server import serving_privately
     from rewardtune.search_service.service import Service
 
-    with (
-        closing(Service(settings, "command" if trains else "reader")) as service,
-        serving_privately(service) as socket,
-        _through(socket, IN_PROCESS, service.token) as client,
-    ):
-        yield client
+    with closing(Service(settings, "command" if trains else "reader")) as service:
+        if launches:
+            service.coordinator.supervisor.prepare_a_driver()
+        from rewardtune.api.http.server import serving_privately
+
+        with (
+            serving_privately(service) as socket,
+            _through(socket, IN_PROCESS, service.token) as client,
+        ):
+            yield client
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ import psutil
 from rewardtune.search_service.cluster import gpu
 from rewardtune.search_service.cluster.offline_ray import ray
 from rewardtune.search_service.cluster.slots import Slots
+from rewardtune.search_service.cluster.templates import importing
 from rewardtune.search_service.errors import (
     EXPLAINED,
     WorkerLostError,
@@ -37,10 +39,14 @@ class Attempt:
     """The work changes this file when it starts, and whenever it gets on."""
     hang_seconds: float
     slots: Slots
+    imports: Sequence[str] = ()
+    """Slow modules that the work will import, and that a worker may as well start with."""
 
     def make(self) -> Reply:
         """Task workers stay warm, and hold a CPU or GPU only while at work."""
         environment = {"OMP_NUM_THREADS": str(self.slots.cpus_each)}
+        # An import may touch the GPU, which a fork could then not use.
+        environment |= importing(() if self.slots.gpus_each else self.imports)
         if not self.slots.gpus_each:
             environment["CUDA_VISIBLE_DEVICES"] = ""
         function: Any = _with_a_gpu if self.slots.gpus_each else _on_the_worker

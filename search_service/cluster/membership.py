@@ -85,7 +85,7 @@ class Cluster:
 
     def _watch(self, holder: Child, first: ClusterInfo) -> None:
         with holder.link, suppress(EOFError, OSError):
-            while isinstance(reply := holder.link.recv(), ClusterInfo):
+            while isinstance(reply := holder.link.recv(), ClusterInfo) and not self._closed:
                 if sorted(reply.machines) != sorted((self.info or first).machines):
                     log_event("machines changed", machines=[m._asdict() for m in reply.machines])
                 self.info = reply

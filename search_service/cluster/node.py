@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from rewardtune.search_service.cluster.membership import ClusterInfo, NodeSpec
-from rewardtune.search_service.cluster.offline_ray import Node, is_alive, machines, running_node
+from rewardtune.search_service.cluster.offline_ray import Node, machines, running_node
 from rewardtune.search_service.errors import WorkFailedError, describe_failure
 from rewardtune.search_service.processes.child import link_to_parent, when_parent_ends
 
@@ -34,8 +34,13 @@ def _hold(spec: NodeSpec, parent: Connection, dismissed: threading.Event) -> Non
         running_node(folder := Path(name, "ray"), ip, spec.cpus, spec.head, spec.port) as node,
     ):
         threading.Thread(target=_report, args=(node, folder, parent), daemon=True).start()
-        while is_alive(node) and not dismissed.wait(SECONDS_BETWEEN_LOOKS):
+        while not _a_child_has_ended() and not dismissed.wait(SECONDS_BETWEEN_LOOKS):
             pass
+
+
+def _a_child_has_ended() -> bool:
+    """The node needs every one of them."""
+    return os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
 
 
 def _ip_towards(head: str, dismissed: threading.Event) -> str:

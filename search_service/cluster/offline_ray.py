@@ -5,13 +5,15 @@ Import `ray` from here, and `ray.tune` only after that: the settings below must 
 
 import logging
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, cast
 from unittest import mock
 
 from rewardtune.search_service.cluster.slots import Machine, allowed_cpus
+from rewardtune.search_service.cluster.templates import dispatching, importing
 
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
@@ -31,11 +33,13 @@ os.environ.update(
 )
 
 import ray
+from ray._private import services
+from ray._private.log_monitor import LogMonitor, is_proc_alive
 from ray._private.node import Node
 from ray._private.parameter import RayParams
-from ray._private.utils import get_num_cpus
+from ray._private.utils import get_num_cpus, set_kill_on_parent_death_linux
 
-__all__ = ["Node", "connect", "is_alive", "keeping_idle_actors", "machines", "ray", "running_node"]
+__all__ = ["Node", "connect", "lean_tune", "machines", "ray", "running_node"]
 
 OBJECT_STORE_BYTES = 100 * 2**20  # Only scores pass through it.
 _CLUSTER_CONFIG: dict[str, Any] = {
@@ -48,6 +52,8 @@ _CLUSTER_CONFIG: dict[str, Any] = {
     "enable_worker_prestart": False,
 }
 _WORKER_START = str(Path(__file__).with_name("worker_start.py"))
+_SLEEP = ["bash", "-c", "exec sleep infinity"]
+_FOR_ACTORS = importing(["rewardtune.search_service.cluster.trainable"])
 
 
 @contextmanager
@@ -67,20 +73,49 @@ def running_node(
         include_dashboard=False,
         no_monitor=True,
         temp_dir=str(folder),
-        setup_worker_path=None if head or port else _WORKER_START,
+        include_log_monitor=False,  # A thread does its work, and need not import Ray again.
         _system_config={} if head else dict(_CLUSTER_CONFIG),
     )
-    # Ray starts its dashboard process even when told not to, and that probes cloud metadata.
-    with mock.patch.object(Node, "start_api_server"):
-        node = Node(parameters, head=head is None, shutdown_at_exit=False)
-    try:
+    with ExitStack() as running:
+        if private := not (head or port):
+            address = folder / "templates"
+            running.enter_context(dispatching(address, _become_a_helper))
+            variables = {"REWARDTUNE_TEMPLATES": str(address)}
+            parameters.update(setup_worker_path=_WORKER_START, env_vars=variables)
+            # A fork is cheap, and a pool need not wait while another's template imports.
+            parameters._system_config["worker_maximum_startup_concurrency"] = 1024
+        kind = _PrivateNode if private else _OfflineNode
+        node = kind(parameters, head=head is None, shutdown_at_exit=False)
+        running.callback(node.kill_all_processes, check_alive=False, allow_graceful=True)
+        logging.getLogger(LogMonitor.__module__).setLevel(logging.WARNING)
+        logs = LogMonitor(ip, node.get_logs_dir_path(), node.get_gcs_client(), is_proc_alive)
+        threading.Thread(target=logs.run, daemon=True).start()
         yield node
-    finally:
-        node.kill_all_processes(check_alive=False, allow_graceful=True)
 
 
-def is_alive(node: Node) -> bool:
-    return not {name for name, _ in node.dead_processes()} & {"gcs_server", "raylet"}
+class _OfflineNode(Node):
+    def start_api_server(self, **_: Any) -> None:
+        """Ray starts its dashboard even when told not to, and that probes cloud metadata."""
+
+
+class _PrivateNode(_OfflineNode):
+    def start_raylet(self, *arguments: Any, **options: Any) -> None:
+        """It needs a living dashboard agent, and word of its ports. Ours has none, and sleeps."""
+        for port in ("METRICS_AGENT", "METRICS_EXPORT", "DASHBOARD_AGENT_LISTEN"):
+            name = getattr(ray._raylet, f"{port}_PORT_NAME")
+            ray._raylet.persist_port(self.get_session_dir_path(), self._node_id, name, -1)
+        python = services._build_python_executable_command_memory_profileable
+
+        def program_for(agent: str, session: str) -> list[str]:
+            return _SLEEP if agent == "dashboard_agent" else python(agent, session)
+
+        with mock.patch.object(services, python.__name__, program_for):
+            super().start_raylet(*arguments, **options)
+
+
+def _become_a_helper() -> None:
+    set_kill_on_parent_death_linux()
+    ray._raylet.setproctitle("ray::Template")
 
 
 def machines(node: Node) -> list[Machine]:
@@ -98,15 +133,17 @@ def connect(address: str, folder: Path) -> Node:
         address=address,
         logging_level=logging.WARNING,
         # As Tune's actors have it. Tasks inherit it, and share warm workers only if it is equal.
-        runtime_env={"env_vars": {"PL_DISABLE_FORK": "1"}},
+        runtime_env={"env_vars": {"PL_DISABLE_FORK": "1", **_FOR_ACTORS}},
         _temp_dir=str(folder),
     )
+    # Tune's first actor takes over this task's worker, which has imported Tune by then.
+    ray.remote(num_cpus=0)(lambda: None).remote()
     return cast(Node, ray._private.worker._global_node)
 
 
 @contextmanager
-def keeping_idle_actors() -> Iterator[None]:
-    """Tune would end idle actors and those still starting, and a new one takes 2 s to start."""
+def lean_tune() -> Iterator[None]:
+    """Tune would end idle actors and those still starting, only to start new ones."""
     from ray.tune.execution.tune_controller import TuneController
     from ray.tune.utils.object_cache import _ObjectCache
 
@@ -124,5 +161,7 @@ def keeping_idle_actors() -> Iterator[None]:
     with (
         mock.patch("ray.tune.execution.tune_controller._ObjectCache", UnboundedCache),
         mock.patch.object(TuneController, "_maybe_reuse_cached_actor", reuse_unless_it_has_one),
+        # To count their users, it would import MLflow and W&B wherever they are installed.
+        mock.patch("ray.air._internal.usage.tag_callbacks"),
     ):
         yield

@@ -3,7 +3,7 @@
 import math
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar, cast
 
@@ -29,7 +29,9 @@ class Workers:
         search_id: str,
         uses_gpu: bool,
         uses_our_torch: bool = True,
+        imports: Sequence[str] = (),
     ) -> None:
+        self._imports = Attempt.__module__, perform.__module__, *imports
         self.settings, self._uses_our_torch = settings, uses_our_torch
         self._node, self._home, self._search_id, self._uses_gpu = node, home, search_id, uses_gpu
         self._slots, self._counted = Slots(0, 0, 0), -math.inf
@@ -50,7 +52,8 @@ class Workers:
             time.sleep(SECONDS_BETWEEN_COUNTS)
         progress = self._home.progress(key)
         on_the_worker = partial(perform, work, self._home, progress, self._uses_our_torch)
-        return Attempt(pickle.dumps(on_the_worker), progress, self.settings.hang_seconds, slots)
+        pickled, hang_seconds = pickle.dumps(on_the_worker), self.settings.hang_seconds
+        return Attempt(pickled, progress, hang_seconds, slots, self._imports)
 
     def receive(self, reply: Reply, key: str) -> Any:
         """What the work returned. A `WorkerLostError` asks for another attempt, and no other does.

@@ -100,6 +100,8 @@ class Runner(ABC):
     uses_gpu: ClassVar[bool] = True
     uses_our_torch: ClassVar[bool] = True
     """If not, it may well use a GPU that the worker's torch cannot."""
+    slow_imports: ClassVar[Sequence[str]] = ()
+    """What `run` imports late. Workers start with these modules, imported once for them all."""
     checks_first_trial: ClassVar[bool] = False
     """Nothing else shows that it works, so one trial must succeed before others start."""
 

@@ -118,6 +118,8 @@ class ScstRunner(Runner):
     base_id: str
     recipe: Recipe
 
+    slow_imports = ("rewardtune.trainer.training.scst",)
+
     @property
     def identity(self) -> Mapping[str, object]:
         return {"base": self.base_id, "recipe": self.recipe.identity, "version": TRAINING_VERSION}

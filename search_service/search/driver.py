@@ -3,6 +3,7 @@
 Ray's workers and Tune's actors belong to their driver, which keeps them warm for its next search.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -88,7 +89,8 @@ class Driver:
 
         search_id, settings = self._assignment.search_id, self._assignment.settings
         uses = run.trainer.uses_gpu, run.trainer.uses_our_torch
-        return Workers(node, self._home, settings, search_id, *uses)
+        imports = type(run.trainer).__module__, *run.trainer.slow_imports
+        return Workers(node, self._home, settings, search_id, *uses, imports)
 
     @cached_property
     def _tuner(self) -> "WarmTuner":
@@ -98,8 +100,9 @@ class Driver:
 
     @cached_property
     def _node(self) -> "Node":
-        # Asked for first, so that Ray starts while it is being imported here.
+        # Asked for first, so that Ray starts while it and Tune are being imported here.
         self._coordinator.send(NeedCluster())
+        import rewardtune.search_service.search.warm_tuner  # noqa: F401
         from rewardtune.search_service.cluster.offline_ray import connect
 
         cluster = self._coordinator.recv()
@@ -114,6 +117,7 @@ def _print_into(log: Path) -> None:
 
 
 def main(root: str) -> None:
+    gc.set_threshold(100_000)  # Imports and trials make many objects and little garbage.
     when_parent_ends(lambda: os._exit(1))
     home = Home(Path(root))
     EventFile(home.events)

@@ -1,4 +1,4 @@
-"""A Tuner that outlives its search, since Tune's actors end with it and take 2 s to start."""
+"""A Tuner that outlives its search, since Tune's actors end with it and take time to start."""
 
 import os
 import threading
@@ -6,7 +6,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from rewardtune.search_service.cluster.offline_ray import keeping_idle_actors
+from rewardtune.search_service.cluster.offline_ray import lean_tune
 from rewardtune.search_service.cluster.trainable import JobTrainable
 from rewardtune.search_service.cluster.workers import Workers
 from rewardtune.search_service.search.run import SearchRun
@@ -44,7 +44,7 @@ class WarmTuner(tune.Callback):
         try:
             self._searcher.begin(*self._searches.get())
             self.on_step_end()  # The first step, too, must find work.
-            with keeping_idle_actors():
+            with lean_tune():
                 self._tuner(shared_folder).fit()
             raise RuntimeError("Tune ended before the search did.")
         except BaseException as error:

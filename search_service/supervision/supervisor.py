@@ -35,6 +35,9 @@ class Supervisor:
         """For each death of the work's process, how many trials had been settled by then."""
         end_unwanted_jobs(home, database)
 
+    def prepare_a_driver(self) -> None:
+        self._drivers.prepare_spare()
+
     def warm_up(self) -> None:
         """Start a driver and Ray, and wait for neither."""
 
@@ -43,7 +46,7 @@ class Supervisor:
             with suppress(WorkFailedError):
                 self.cluster.ensure_started()
 
-        self._drivers.prepare_spare()
+        self.prepare_a_driver()
         threading.Thread(target=start_ray, daemon=True).start()
 
     def refuse_a_full_queue(self) -> None:

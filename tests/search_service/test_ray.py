@@ -38,6 +38,14 @@ def test_a_worker_stays_warm_and_reports_failures(seen):
     assert seen["crash"] == "The worker died (WorkerCrashedError). Attempts: 2."
 
 
+def test_workers_are_forks_of_one_template_that_has_their_imports(seen):
+    first, later = seen["first of a pool"], seen["after its template died"]
+    assert first["imported"]
+    assert seen["next of the pool"] == first
+    assert later["imported"]
+    assert later["parent"] != first["parent"]
+
+
 def test_a_warm_worker_is_only_given_the_gpu_that_it_first_saw(seen):
     first, other = seen["first"], seen["while that GPU is taken"]
     assert {first["gpu"], other["gpu"]} == {"70", "71"}

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pickle
+import signal
 import sys
 import tempfile
 import time
@@ -38,6 +39,10 @@ def describe():
         "first gpu": first_gpu(),
         "no jit": os.environ.get("TORCH_DISABLE_NATIVE_JIT"),
     }
+
+
+def start_of_a_worker():
+    return {"parent": os.getppid(), "imported": "wave" in sys.modules}
 
 
 def free_cores():
@@ -107,6 +112,13 @@ def observe(driver, home):
     yield "CUDA error", run(meet_a_cuda_error)
     yield "after it", run(describe)
     yield "crash", run(partial(os._exit, 1))
+    on_cpus = Workers(driver, home, Settings(retries=0), "s", uses_gpu=False, imports=["wave"])
+    yield "first of a pool", (first := run(start_of_a_worker, on_cpus))
+    run(partial(os._exit, 1), on_cpus)
+    yield "next of the pool", run(start_of_a_worker, on_cpus)
+    os.kill(first["parent"], signal.SIGKILL)
+    run(partial(os._exit, 1), on_cpus)
+    yield "after its template died", run(start_of_a_worker, on_cpus)
 
 
 def main():

@@ -3,11 +3,13 @@
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import IndexDataCacheFile
+from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
 from rewardtune.trainer.metrics.checksum import is_whole, seal_of
@@ -26,7 +28,14 @@ def kernel(function: Function) -> Function:
     compiled: Any = njit(cache=True, nogil=True, error_model="numpy")(function)
     if compiled is not function:  # As it is under NUMBA_DISABLE_JIT.
         compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
+        compiled._cache.load_overload = partial(_load, compiled._cache)
     return cast(Function, compiled)
+
+
+def _load(cache: Any, signature: object, context: object) -> object:
+    """numba would first import all that it can compile, and SciPy: a second in each process."""
+    rtsys.initialize(context)
+    return cache._load_overload(signature, context)
 
 
 class _CheckedFiles:

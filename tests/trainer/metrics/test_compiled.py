@@ -5,6 +5,7 @@ import runpy
 
 import pytest
 from numba import config
+from numba.core.base import BaseContext
 from numba.core.caching import IndexDataCacheFile
 
 from rewardtune.trainer.metrics.compiled import kernel
@@ -55,6 +56,12 @@ def test_code_for_other_arguments_is_not_taken(fresh, tmp_path):
     add(1), add(1.0)
     for_integers, for_floats = sorted(tmp_path.rglob("*.nbc"))
     for_floats.replace(for_integers)
+    assert fresh()(1) == CONSTANT + 1
+
+
+def test_cached_code_loads_without_the_compilers_imports(fresh, monkeypatch):
+    fresh()(1)
+    monkeypatch.delattr(BaseContext, "refresh")
     assert fresh()(1) == CONSTANT + 1
 
 
