@@ -1,16 +1,17 @@
 """A typed client for the REST routes. The commands are built on it."""
 
+import csv
+import io
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Literal, TypeVar
 from urllib.parse import quote
 
-import httpx
-from pydantic import BaseModel, TypeAdapter
+from pydantic import TypeAdapter
 
+from rewardtune.api.caller import ApiError, Caller
 from rewardtune.search_service.processes.log_file import SHOWN_BYTES, Log
 from rewardtune.search_service.schemas.analysis import Comparison, Estimate
 from rewardtune.search_service.schemas.assets import (
@@ -45,42 +46,23 @@ from rewardtune.search_service.schemas.requests import (
 )
 from rewardtune.search_service.schemas.runners import RegisteredRunner
 from rewardtune.search_service.schemas.searches import ACTIVE, Search, SearchRound, Trial
-from rewardtune.search_service.schemas.upkeep import Garbage, GarbageRequest
+from rewardtune.search_service.schemas.upkeep import Deletion, Garbage, GarbageRequest, WorkKind
 from rewardtune.trainer.results import PairedTest
 
-ModelT = TypeVar("ModelT", bound=BaseModel)
+__all__ = ["ApiError", "Client", "WorkT"]
+
 WorkT = TypeVar("WorkT", Search, Dataset, Base)
 
-_PAGE = 1000
+_LIST_OF = {"search": "searches", "base": "bases", "dataset": "datasets"}
+_MODEL_OF: dict[str, type[Search | Base | Dataset]] = {
+    "search": Search,
+    "base": Base,
+    "dataset": Dataset,
+}
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 0.5
 
 
-class ApiError(RuntimeError):
-    """The server refused a request, or could not be reached (`status` is then None)."""
-
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class Client:
-    def __init__(self, url: str, token: str, transport: httpx.BaseTransport | None = None) -> None:
-        self.url = url.rstrip("/")
-        self._http = httpx.Client(
-            base_url=f"{self.url}/api/v1",
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=120,
-            # With a transport of its own, httpx sends nothing through the environment's proxy.
-            # Plain HTTP has no certificate to verify, and loading the authorities takes time.
-            transport=transport or httpx.HTTPTransport(verify=self.url.startswith("https:")),
-        )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._http.close()
-
+class Client(Caller):
     def add_dataset(self, request: DatasetRequest, key: str | None = None) -> Dataset:
         return self._post(Dataset, "/datasets", request, key)
 
@@ -91,8 +73,14 @@ class Client:
     def dataset(self, name: str) -> Dataset:
         return self._get(Dataset, _route("datasets", name))
 
-    def datasets(self) -> list[Dataset]:
-        return list(self._all(Dataset, "/datasets"))
+    def datasets(self, text: str = "", status: str | None = None) -> list[Dataset]:
+        return list(self._all(Dataset, "/datasets", text=text, status=status))
+
+    def cancel_dataset(self, name: str) -> Dataset:
+        return self._post(Dataset, _route("datasets", name, "cancel"))
+
+    def resume_dataset(self, name: str) -> Dataset:
+        return self._post(Dataset, _route("datasets", name, "resume"))
 
     def left_out(self, name: str) -> Iterator[LeftOutStudy]:
         return self._all(LeftOutStudy, _route("datasets", name, "left-out"))
@@ -114,8 +102,14 @@ class Client:
     def base(self, name: str) -> Base:
         return self._get(Base, _route("bases", name))
 
-    def bases(self) -> list[Base]:
-        return list(self._all(Base, "/bases"))
+    def bases(self, text: str = "", status: str | None = None) -> list[Base]:
+        return list(self._all(Base, "/bases", text=text, status=status))
+
+    def cancel_base(self, name: str) -> Base:
+        return self._post(Base, _route("bases", name, "cancel"))
+
+    def resume_base(self, name: str) -> Base:
+        return self._post(Base, _route("bases", name, "resume"))
 
     def estimate(self, request: SearchRequest) -> Estimate:
         return self._post(Estimate, "/searches/estimate", _from_here(request))
@@ -127,8 +121,8 @@ class Client:
     def search(self, search_id: str) -> Search:
         return self._get(Search, _route("searches", search_id))
 
-    def searches(self) -> Iterator[Search]:
-        return self._all(Search, "/searches")
+    def searches(self, text: str = "", status: str | None = None) -> Iterator[Search]:
+        return self._all(Search, "/searches", text=text, status=status)
 
     def trials(self, search_id: str) -> Iterator[Trial]:
         return self._all(Trial, _route("searches", search_id, "trials"))
@@ -168,7 +162,8 @@ class Client:
         )
 
     def compare(self, search_ids: Sequence[str]) -> Comparison:
-        return self._get(Comparison, "/comparison", ids=",".join(search_ids))
+        csv.writer(row := io.StringIO(), lineterminator="").writerow(search_ids)
+        return self._get(Comparison, "/comparison", ids=row.getvalue())
 
     def export(self, search_id: str, file_format: Literal["json", "csv"]) -> bytes:
         route = _route("searches", search_id, "export")
@@ -214,6 +209,20 @@ class Client:
     def resources(self) -> Resources:
         return self._get(Resources, "/resources")
 
+    def rename(self, kind: WorkKind, name: str, new_name: str) -> Search | Base | Dataset:
+        route = _route(_LIST_OF[kind], name, "rename")
+        reply = self._send("POST", route, json={"name": new_name})
+        return _MODEL_OF[kind].model_validate_json(reply.content)
+
+    def foresee_deletion(self, kind: WorkKind, name: str) -> Deletion:
+        return self._get(Deletion, _route(_LIST_OF[kind], name, "deletion"))
+
+    def delete(self, kind: WorkKind, name: str, checkpoints: bool = False) -> Deletion:
+        """It does not ask. With `checkpoints`, those that only this search has go too."""
+        params = {"checkpoints": True} if checkpoints else None
+        reply = self._send("DELETE", _route(_LIST_OF[kind], name), params=params)
+        return Deletion.model_validate_json(reply.content)
+
     def garbage(self) -> Garbage:
         return self._get(Garbage, "/garbage")
 
@@ -240,45 +249,6 @@ class Client:
             work = self._get(type(work), route)
         return work
 
-    def _get(self, model: type[ModelT], route: str, **params: str) -> ModelT:
-        return model.model_validate_json(self._send("GET", route, params=params).content)
-
-    def _post(
-        self,
-        model: type[ModelT],
-        route: str,
-        body: BaseModel | None = None,
-        key: str | None = None,
-        **options: Any,
-    ) -> ModelT:
-        content = body and body.model_dump(mode="json", exclude_unset=True)
-        headers = {"Idempotency-Key": key} if key else None
-        reply = self._send("POST", route, json=content, headers=headers, **options)
-        return model.model_validate_json(reply.content)
-
-    def _all(self, model: type[ModelT], route: str) -> Iterator[ModelT]:
-        offset, total = 0, 1
-        while offset < total:
-            response = self._send("GET", route, params={"offset": offset, "limit": _PAGE})
-            yield from map(model.model_validate, response.json())
-            offset, total = offset + _PAGE, int(response.headers["X-Total-Count"])
-
-    def _send(self, method: str, route: str, **options: Any) -> httpx.Response:
-        with self._exchange(method, route, **options) as response:
-            response.read()
-        return response
-
-    @contextmanager
-    def _exchange(self, method: str, route: str, **options: Any) -> Iterator[httpx.Response]:
-        """A successful reply, whose body is yet to be read."""
-        try:
-            with self._http.stream(method, route, **options) as response:
-                if not response.is_success:
-                    raise _refusal(response)
-                yield response
-        except httpx.TransportError as error:
-            raise ApiError(f"Cannot reach the server at {self.url}: {error}") from None
-
 
 def _from_here(request: SearchRequest) -> SearchRequest:
     """A command means what it would in the caller's shell, whichever process runs it."""
@@ -287,14 +257,6 @@ def _from_here(request: SearchRequest) -> SearchRequest:
     folder = Path(request.command_folder or ".").expanduser().absolute()
     path = request.command_path or os.environ.get("PATH")
     return request.model_copy(update={"command_folder": str(folder), "command_path": path})
-
-
-def _refusal(response: httpx.Response) -> ApiError:
-    message = f"{response.url} answered {response.status_code} {response.reason_phrase}."
-    if response.headers.get("content-type") == "application/json":
-        response.read()
-        message = response.json().get("detail", message)
-    return ApiError(message, response.status_code)
 
 
 def _route(*parts: str) -> str:

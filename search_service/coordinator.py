@@ -1,7 +1,9 @@
 """The owner of a home folder: everything that starts, stops or changes work."""
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from typing import Literal
 
 from sqlalchemy import Connection
@@ -18,17 +20,21 @@ from rewardtune.search_service.schemas.assets import Asset, DatasetRequest
 from rewardtune.search_service.schemas.fields import Body
 from rewardtune.search_service.schemas.plans import Plan, space_of
 from rewardtune.search_service.schemas.requests import BaseRequest, Budget, SearchRequest
-from rewardtune.search_service.schemas.searches import Cost, Result, Search
+from rewardtune.search_service.schemas.searches import ACTIVE, Cost, Result, Search
+from rewardtune.search_service.schemas.upkeep import Deletion
 from rewardtune.search_service.search.external import ExternalSearch
 from rewardtune.search_service.search.ledger import charge_interrupted
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import assets, history, searches
 from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.store.dependents import refuse_stale_names
 from rewardtune.search_service.supervision.supervisor import Supervisor
-from rewardtune.search_service.supervision.work import Work, requeue_interrupted
+from rewardtune.search_service.supervision.work import Work, look_up, requeue_interrupted
 from rewardtune.search_service.trackers.follower import Follower, destinations
 from rewardtune.search_service.tracking.events import EventFile
 from rewardtune.search_service.tracking.meters import Meter
+from rewardtune.search_service.upkeep import deletion, renaming
+from rewardtune.search_service.upkeep.files import empty_trash
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.storage.allowed_paths import ANYWHERE, AllowedPaths
 
@@ -70,9 +76,10 @@ class Coordinator:
         self._prepare("dataset", dataset, _request_id(request, key))
 
     def pretrain(self, request: BaseRequest, key: str | None = None) -> None:
-        with self._database.read() as db:
-            base = plan_base(db, request)
-        self._prepare("base", base, _request_id(request, key))
+        with self.supervisor.lock:  # So that its dataset keeps its name meanwhile.
+            with self._database.read() as db:
+                base = plan_base(db, request)
+            self._prepare("base", base, _request_id(request, key))
 
     def launch(self, request: SearchRequest, key: str | None = None) -> str:
         search_id = _request_id(request, key) or searches.new_id()
@@ -85,12 +92,13 @@ class Coordinator:
         fewest, most = trial_bounds(plan)
         cost = Cost(grid_size=space_of(plan).size, imported=len(imported))
         result = Result(notes=plan.readings, cost=cost, fewest_trials=fewest, most_trials=most)
-        plan.subject.save(self._home)
         with self.supervisor.lock:
             with self._database.read() as db, suppress(NotFoundError):
                 return searches.get(db, search_id).id
             self.supervisor.refuse_a_full_queue()
             with self._database.write() as db:
+                refuse_stale_names(db, plan)
+                plan.subject.save(self._home)  # Here, no `gc` or deletion can come between.
                 searches.create(db, request.name, plan, result, earlier, search_id)
                 history.save_trials(db, search_id, imported, searches.get(db, search_id).revision)
             self._start(search_id, plan)
@@ -134,6 +142,44 @@ class Coordinator:
                 plan = extended_plan(db, search, budget)
             self._run_again(search, plan, retry=False)
 
+    def resume_preparation(self, work: Work) -> None:
+        """As if its request were made again, so an import sees what has changed in its files."""
+        with self.supervisor.lock:
+            with self._database.write() as db:
+                asset, title = look_up(db, work), f"The {work.kind} {work.name!r}"
+                assert isinstance(asset, Asset)
+                if asset.status == "finished":
+                    raise ConflictError(f"{title} has finished.")
+                if self._is_at_work(asset):
+                    raise ConflictError(f"{title} is {asset.status}.")
+                asset.status, asset.error, asset.created_at = "queued", None, datetime.now(UTC)
+                assets.save(db, asset)
+            self.supervisor.submit(work)
+
+    def rename(self, work: Work, name: str) -> None:
+        with self._held_still(work) as stored:
+            renaming.rename(self._home, self._database, stored, name)
+
+    def delete(self, work: Work) -> Deletion:
+        with self._held_still(work) as stored:
+            return deletion.delete(self._home, self._database, stored)
+
+    @contextmanager
+    def _held_still(self, work: Work) -> Iterator[Search | Asset]:
+        """No work starts meanwhile."""
+        with self.supervisor.lock:
+            with self._database.read() as db:
+                stored = look_up(db, work)
+            if stored.status not in ACTIVE:
+                # Its process may outlive its stored end, and would be looked up by this name.
+                self.supervisor.stop(work, stored.status)
+            yield stored
+        empty_trash(self._home)
+
+    def _is_at_work(self, work: Search | Asset) -> bool:
+        """Outside a server, queued work was interrupted, and nothing will start it."""
+        return work.status == "running" or (work.status == "queued" and self._serving)
+
     def _prepare(
         self, kind: Literal["dataset", "base"], asset: Asset, request_id: str | None
     ) -> None:
@@ -165,8 +211,7 @@ class Coordinator:
     def _halted(self, search_id: str) -> Search:
         with self._database.read() as db:
             search = searches.get(db, search_id)
-        # Outside a server, a queued search is one that was interrupted, and nothing will start it.
-        if search.status == "running" or (search.status == "queued" and self._serving):
+        if self._is_at_work(search):
             raise ConflictError(f"Search {search_id} is {search.status}.")
         return search
 

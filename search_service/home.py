@@ -104,6 +104,10 @@ class Home:
         # A read-only folder's models still write reports, in a process that has a log.
         return platformdirs.user_log_path("rewardtune", ensure_exists=True) / f"{name}.log"
 
+    def log_of(self, kind: str, name: str) -> Path:
+        """Of a search, by its id, or of an import or a pretraining."""
+        return self.log(f"{kind}-{name if kind == 'search' else fingerprint(name)}")
+
     @property
     def events(self) -> Path:
         return self.root / "logs" / "events.jsonl"

@@ -1,7 +1,7 @@
 """A home folder, opened: for reading alone, or with the coordinator that owns it."""
 
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import (
     AbstractContextManager,
     ExitStack,
@@ -28,14 +28,15 @@ from rewardtune.search_service.schemas.analysis import Estimate
 from rewardtune.search_service.schemas.assets import Base, Dataset, Resources
 from rewardtune.search_service.schemas.plans import Plan, training_runner
 from rewardtune.search_service.schemas.requests import Budget, SearchRequest
-from rewardtune.search_service.schemas.upkeep import Garbage
+from rewardtune.search_service.schemas.upkeep import Deletion, Garbage
 from rewardtune.search_service.search.external import ExternalSearch
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store import searches
 from rewardtune.search_service.store.database import Database
 from rewardtune.search_service.store.snapshot import Snapshot, is_writable
-from rewardtune.search_service.supervision.work import requeue_interrupted
+from rewardtune.search_service.supervision.work import Work, look_up, requeue_interrupted
 from rewardtune.search_service.upkeep.backup import archive
+from rewardtune.search_service.upkeep.deletion import foresee_deletion
 from rewardtune.search_service.upkeep.garbage import collect_garbage, find_garbage
 from rewardtune.search_service.views.reading import Reader
 
@@ -130,7 +131,11 @@ class Service:
             with closing(Snapshot(self.home.database)) as present:
                 return collect_garbage(self.home, present, ids)
 
-    def archive(self) -> Iterator[bytes]:
+    def foresee_deletion(self, work: Work) -> Deletion:
+        with self._database.read() as db:
+            return foresee_deletion(self.home, db, look_up(db, work))
+
+    def archive(self) -> Generator[bytes, None, None]:
         return archive(self.home, self._database)
 
     def close(self) -> None:

@@ -53,8 +53,6 @@ def show(document: Shown, as_json: bool) -> None:
 def show_listing(
     datasets: Sequence[Dataset], bases: Sequence[Base], searches: Sequence[Search]
 ) -> None:
-    if not datasets and not searches:
-        print("Nothing here yet. Try `rewardtune demo`, or `rewardtune data add NAME PATH`.")
     print_table(["Dataset", "Status", "Preset"], [[d.name, d.status, d.preset] for d in datasets])
     print_table(["Base", "Status", "Dataset"], [[b.name, b.status, b.dataset] for b in bases])
     print_table(

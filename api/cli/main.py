@@ -11,12 +11,14 @@ import typer
 from rewardtune.api.cli import (
     asset_commands,
     external_commands,
+    housekeeping_commands,
     job_commands,
     label_commands,
     model_commands,
     preview_commands,
     search_commands,
     service_commands,
+    steering_commands,
     upkeep_commands,
 )
 from rewardtune.api.cli.options import URL_VARIABLE, Url
@@ -56,9 +58,11 @@ for commands in (
     asset_commands,
     preview_commands,
     search_commands,
+    steering_commands,
     external_commands,
     job_commands,
     model_commands,
+    housekeeping_commands,
     upkeep_commands,
 ):
     app.add_typer(commands.app)

@@ -180,7 +180,14 @@ def compare(
 
 
 @app.command("list")
-def list_everything(as_json: AsJson = False, url: Url = None) -> None:
+def list_everything(
+    text: Annotated[
+        str, Argument(help="Only those with these words in their name, base, dataset or strategy.")
+    ] = "",
+    status: Annotated[str | None, Option(help="Only those that are, say, running.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
     """List datasets, bases and searches."""
     from pydantic_core import to_jsonable_python
 
@@ -188,12 +195,17 @@ def list_everything(as_json: AsJson = False, url: Url = None) -> None:
     from rewardtune.api.connection import connect
 
     with connect(url, trains=False) as client:
-        datasets, bases, searches = client.datasets(), client.bases(), list(client.searches())
+        datasets, bases = client.datasets(text, status), client.bases(text, status)
+        searches = list(client.searches(text, status))
     if as_json:
         listing = {"datasets": datasets, "bases": bases, "searches": searches}
         print(json.dumps(to_jsonable_python(listing)))
-    else:
+    elif datasets or bases or searches:
         show_listing(datasets, bases, searches)
+    elif text or status:
+        print("Nothing matches.")
+    else:
+        print("Nothing here yet. Try `rewardtune demo`, or `rewardtune data add NAME PATH`.")
 
 
 @app.command("show")
@@ -215,26 +227,6 @@ def trials(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> Non
         exported = client.export(search_id, "json" if as_json else "csv")
     # The mark that a download has for Excel would become part of a piped header's first name.
     sys.stdout.buffer.write(exported.removeprefix(codecs.BOM_UTF8))
-
-
-@app.command()
-def cancel(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
-    """Stop a search. Its finished trials stay in the memo."""
-    from rewardtune.api.cli.display import show
-    from rewardtune.api.connection import connect
-
-    with connect(url) as client:
-        show(client.cancel(search_id), as_json)
-
-
-@app.command()
-def resume(search_id: SearchId, as_json: AsJson = False, url: Url = None) -> None:
-    """Go on with a cancelled, failed or interrupted search."""
-    from rewardtune.api.cli.waiting import see_through
-    from rewardtune.api.connection import connect
-
-    with connect(url) as client:
-        see_through(client, client.resume(search_id), as_json)
 
 
 @app.command()

@@ -57,7 +57,8 @@ def _described(garbage: "Garbage") -> str:
     return (
         f"{decimal(garbage.bytes)} (checkpoints: {count['checkpoint']}, "
         f"folders of cancelled or failed work: {count['unfinished']}, "
-        f"lists of imports that made no dataset: {count['import']}, logs: {count['log']})"
+        f"lists of imports that made no dataset: {count['import']}, "
+        f"leftovers of deletions: {count['deleted']}, logs: {count['log']})"
     )
 
 

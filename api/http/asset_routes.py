@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from rewardtune.api.http.examples import BASES, DATASETS, body_like
-from rewardtune.api.http.parameters import CallersReach, Page, RequestKey, TheService
+from rewardtune.api.http.parameters import CallersReach, Page, RequestKey, TheService, Wanted
 from rewardtune.search_service.errors import ConflictError, NotFoundError
 from rewardtune.search_service.schemas.assets import Base, Dataset, DatasetRequest, LeftOutStudy
 from rewardtune.search_service.schemas.requests import BaseRequest
-from rewardtune.search_service.schemas.searches import ACTIVE
+from rewardtune.search_service.store.assets import is_listed
 from rewardtune.search_service.supervision.work import Work
 from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.importing.provenance import read_left_out
@@ -33,9 +33,9 @@ def add_dataset(
 
 
 @router.get("/datasets")
-def list_datasets(service: TheService, page: Page) -> list[Dataset]:
+def list_datasets(service: TheService, page: Page, wanted: Wanted) -> list[Dataset]:
     with service.read() as reader:
-        return page.cut([each for each in reader.assets(Dataset) if _is_listed(each)])
+        return page.cut(list(filter(wanted.admits, filter(is_listed, reader.assets(Dataset)))))
 
 
 @router.get("/datasets/{name}")
@@ -58,6 +58,13 @@ def list_left_out(service: TheService, name: str, page: Page) -> list[LeftOutStu
 @router.post("/datasets/{name}/cancel")
 def cancel_import(service: TheService, name: str) -> Dataset:
     service.coordinator.cancel(Work("dataset", name))
+    return get_dataset(service, name)
+
+
+@router.post("/datasets/{name}/resume")
+def resume_import(service: TheService, name: str) -> Dataset:
+    """Go on with a cancelled or failed one."""
+    service.coordinator.resume_preparation(Work("dataset", name))
     return get_dataset(service, name)
 
 
@@ -95,9 +102,9 @@ def pretrain(
 
 
 @router.get("/bases")
-def list_bases(service: TheService, page: Page) -> list[Base]:
+def list_bases(service: TheService, page: Page, wanted: Wanted) -> list[Base]:
     with service.read() as reader:
-        return page.cut(reader.assets(Base))
+        return page.cut(list(filter(wanted.admits, reader.assets(Base))))
 
 
 @router.get("/bases/{name}")
@@ -112,6 +119,8 @@ def cancel_pretraining(service: TheService, name: str) -> Base:
     return get_base(service, name)
 
 
-def _is_listed(dataset: Dataset) -> bool:
-    """A dry run shows only while there is something to cancel."""
-    return not dataset.dry_run or dataset.status in ACTIVE
+@router.post("/bases/{name}/resume")
+def resume_pretraining(service: TheService, name: str) -> Base:
+    """Go on with a cancelled or failed one."""
+    service.coordinator.resume_preparation(Work("base", name))
+    return get_base(service, name)

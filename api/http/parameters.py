@@ -7,7 +7,9 @@ from fastapi import Depends, Header, Query, Request, Response
 from fastapi import Path as PathParameter
 
 from rewardtune.api.http.guard import is_from_owner
+from rewardtune.search_service.schemas.searches import Status
 from rewardtune.search_service.service import Service
+from rewardtune.search_service.store.filters import Filter
 from rewardtune.trainer.storage.allowed_paths import ANYWHERE, AllowedPaths
 
 T = TypeVar("T")
@@ -51,9 +53,19 @@ async def _paging(
     return Paging(offset, limit, response)
 
 
+async def _filter(
+    text: Annotated[
+        str, Query(max_length=200, description="Words of its name, or of what it was made from.")
+    ] = "",
+    status: Status | None = None,
+) -> Filter:
+    return Filter(text, status)
+
+
 TheService = Annotated[Service, Depends(_service)]
 CallersReach = Annotated[AllowedPaths, Depends(_reach)]
 """Every path that a request names, or that a file named by it names, goes through `admit`."""
+Wanted = Annotated[Filter, Depends(_filter)]
 Page = Annotated[Paging, Depends(_paging)]
 RequestKey = Annotated[
     str | None,

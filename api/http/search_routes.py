@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request
 
 from rewardtune.api.http.examples import BUDGETS, SEARCHES, body_like
 from rewardtune.api.http.owner_only import admitted
-from rewardtune.api.http.parameters import ChangedAfter, Page, RequestKey, TheService
+from rewardtune.api.http.parameters import ChangedAfter, Page, RequestKey, TheService, Wanted
 from rewardtune.api.http.search_names import SearchId
 from rewardtune.search_service.schemas.analysis import Analysis, Estimate
 from rewardtune.search_service.schemas.requests import Budget, SearchRequest
@@ -42,10 +42,12 @@ def estimate_search(service: TheService, request: SearchBody) -> Estimate:
 
 
 @router.get("")
-def list_searches(service: TheService, page: Page, changed_after: ChangedAfter = 0) -> list[Search]:
+def list_searches(
+    service: TheService, page: Page, wanted: Wanted, changed_after: ChangedAfter = 0
+) -> list[Search]:
     """The newest first."""
     with service.read() as reader:
-        found, total = searches.page(reader.db, page.offset, page.limit, changed_after)
+        found, total = searches.page(reader.db, page.offset, page.limit, changed_after, wanted)
         return page.reply([reader.with_running(search) for search in found], total)
 
 

@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
+from starlette.background import BackgroundTask
 
 from rewardtune.api.http.parameters import TheService
 from rewardtune.search_service.schemas.upkeep import Garbage, GarbageRequest
@@ -25,4 +26,6 @@ def collect_garbage(service: TheService, request: GarbageRequest) -> Garbage:
 @router.get("/backup", response_class=StreamingResponse, responses={200: {"content": {_TAR: {}}}})
 def back_up(service: TheService) -> StreamingResponse:
     """The home folder, without its token and logs, as a tar archive. Work goes on meanwhile."""
-    return StreamingResponse(service.archive(), media_type=_TAR)
+    pieces = service.archive()
+    # One that its caller abandons must end too, since nothing is deleted while it lasts.
+    return StreamingResponse(pieces, media_type=_TAR, background=BackgroundTask(pieces.close))

@@ -5,7 +5,8 @@ from typing import TypeVar
 from sqlalchemy import Connection, delete, insert, select
 
 from rewardtune.search_service.errors import ConflictError, NotFoundError
-from rewardtune.search_service.schemas.assets import Asset, Dataset
+from rewardtune.search_service.schemas.assets import Asset, Base, Dataset
+from rewardtune.search_service.schemas.searches import ACTIVE
 from rewardtune.search_service.store.tables import assets
 
 AssetT = TypeVar("AssetT", bound=Asset)
@@ -53,9 +54,25 @@ def add(db: Connection, asset: Asset) -> None:
 
 
 def save(db: Connection, asset: Asset) -> None:
-    identity = {"kind": kind_of(type(asset)), "name": asset.name}
-    db.execute(delete(assets).filter_by(**identity))
-    db.execute(insert(assets).values(**identity, document=asset.model_dump(mode="json")))
+    remove(db, asset)
+    document = asset.model_dump(mode="json")
+    db.execute(insert(assets).values(kind=kind_of(type(asset)), name=asset.name, document=document))
+
+
+def remove(db: Connection, asset: Asset) -> None:
+    db.execute(delete(assets).filter_by(kind=kind_of(type(asset)), name=asset.name))
+
+
+def content_of(asset: Asset) -> str | None:
+    """The id of its content, once it has any. Two names may have the same."""
+    if isinstance(asset, Base):
+        return asset.summary.content_id if asset.summary else None
+    return asset.content_id if isinstance(asset, Dataset) else None
+
+
+def is_listed(asset: Asset) -> bool:
+    """A dry run shows only while there is something to cancel."""
+    return not _is_dry_run(asset) or asset.status in ACTIVE
 
 
 def _is_dry_run(asset: Asset) -> bool:

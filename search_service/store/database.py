@@ -12,10 +12,11 @@ from sqlalchemy import Connection, QueuePool, create_engine, inspect
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from rewardtune.search_service.errors import ConflictError, DiskFullError
+from rewardtune.search_service.store.filters import has_words
 from rewardtune.trainer.storage.files import atomic_path
 
 # Known here, so that opening a current database does not cost an import of Alembic.
-SCHEMA_REVISION = "0004"
+SCHEMA_REVISION = "0005"
 MIGRATIONS = Path(__file__).with_name("migrations")
 SECONDS_TO_WAIT_FOR_A_WRITER = 60
 # An older one takes 999 values in a statement, and a round of a grid has more.
@@ -130,6 +131,7 @@ def _connection(uri: str) -> sqlite3.Connection:
     try:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.create_function("has_words", -1, has_words)
     except sqlite3.Error:
         connection.close()  # The error's traceback would keep it, and its lock.
         raise

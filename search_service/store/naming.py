@@ -8,9 +8,9 @@ from rewardtune.search_service.store.tables import searches
 _MOST_LISTED = 10
 
 
-def find_search_id(db: Connection, text: str) -> str | None:
+def find_search_id(db: Connection, text: str, shortest_prefix: int = 1) -> str | None:
     """An id comes before a name, and a name before the start of an id."""
-    is_prefix = func.substr(searches.c.id, 1, max(len(text), 1)) == text
+    is_prefix = func.substr(searches.c.id, 1, max(len(text), shortest_prefix)) == text
     described = select(*searches.c["id", "name", "status", "created_at"])
     for matches in (searches.c.id == text, searches.c.name == text, is_prefix):
         found = db.execute(described.where(matches).order_by(searches.c.created_at.desc())).all()
@@ -29,10 +29,18 @@ def find_search_id(db: Connection, text: str) -> str | None:
     return None
 
 
-def search_id_of(db: Connection, text: str) -> str:
-    if search_id := find_search_id(db, text):
+def search_id_of(db: Connection, text: str, shortest_prefix: int = 1) -> str:
+    if search_id := find_search_id(db, text, shortest_prefix):
         return search_id
-    raise NotFoundError(f"There is no search {text!r}.")
+    is_short = 0 < len(text) < shortest_prefix
+    advice = f" The start of an id needs {shortest_prefix} characters here." * is_short
+    raise NotFoundError(f"There is no search {text!r}.{advice}")
+
+
+def bearers_of(db: Connection, name: str) -> set[str]:
+    """The searches that have it as their name, or as their id."""
+    has_it = (searches.c.name == name) | (searches.c.id == name)
+    return set(db.scalars(select(searches.c.id).where(has_it)))
 
 
 def some_of(names: list[str]) -> str:

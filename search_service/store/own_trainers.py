@@ -2,18 +2,17 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from rewardtune.search_service.runners.own_identity import TrainerIdentity
 from rewardtune.search_service.schemas.searches import ACTIVE
+from rewardtune.search_service.store.deletions import launched_subjects
 from rewardtune.search_service.store.tables import search_trials, searches
 
 
 def own_trainers(db: Connection) -> list[TrainerIdentity]:
     """One for each search that has one, the oldest first. Format 1 had no projects to follow."""
-    subject = searches.c.plan["subject"]
-    has_project = func.json_extract(searches.c.plan, "$.subject.project").is_not(None)
-    stored = db.scalars(select(subject).where(has_project).order_by(searches.c.created_at))
+    stored = [subject for subject in launched_subjects(db) if subject.get("project")]
     return list(map(TrainerIdentity.model_validate, stored))
 
 

@@ -13,12 +13,28 @@ from rewardtune.search_service.errors import NotFoundError
 from rewardtune.search_service.schemas.plans import Plan
 from rewardtune.search_service.schemas.searches import ACTIVE, Result, Search, Status
 from rewardtune.search_service.store import memo
-from rewardtune.search_service.store.tables import search_trials, searches
+from rewardtune.search_service.store.filters import Filter
+from rewardtune.search_service.store.tables import deleted_searches, search_trials, searches
 from rewardtune.search_service.strategies.base import Observation
 from rewardtune.trainer.storage.files import fingerprint
 
 _SHOWN = [column for column in searches.c if column.name not in ("earlier", "landscape")]
-_LATEST_REVISION = select(func.coalesce(func.max(searches.c.revision), 0))
+_LATEST_REVISION = select(
+    func.max(
+        *(
+            select(func.coalesce(func.max(table.c.revision), 0)).scalar_subquery()
+            for table in (searches, deleted_searches)
+        )
+    )
+)
+# Format 1 has no `subject`.
+_DESCRIBING = [
+    ("strategy",),
+    ("subject", "title"),
+    ("training", "base"),
+    ("training", "dataset"),
+    ("runner", "name"),
+]
 _UNTIL = bindparam("until", type_=Float)
 _COUNT_ELAPSED = (
     update(searches)
@@ -55,7 +71,7 @@ def create(
             earlier=[asdict(observation) for observation in earlier],
             landscape=_landscape(plan),
             created_at=_now(),
-            revision=_next_revision(db),
+            revision=next_revision(db),
         )
     )
     return search_id
@@ -73,11 +89,17 @@ def earlier_observations(db: Connection, search_id: str) -> list[Observation]:
     return [Observation(**observation) for observation in stored]
 
 
-def page(db: Connection, offset: int, limit: int, changed_after: int) -> tuple[list[Search], int]:
-    """The newest first, and how many there are in all."""
+def page(
+    db: Connection, offset: int, limit: int, changed_after: int, wanted: Filter
+) -> tuple[list[Search], int]:
+    """The newest first, and how many of the wanted ones there are in all."""
+    matching = [searches.c.status == wanted.status] if wanted.status else []
+    if wanted.text:
+        described = (searches.c.plan[path].as_string() for path in _DESCRIBING)
+        matching.append(func.has_words(wanted.text, searches.c.id, searches.c.name, *described))
     changed = [searches.c.revision > changed_after] if changed_after else []
-    query = select(*_SHOWN).where(*changed).order_by(searches.c.created_at.desc())
-    total = db.execute(select(func.count()).select_from(searches)).scalar_one()
+    query = select(*_SHOWN).where(*changed, *matching).order_by(searches.c.created_at.desc())
+    total = db.execute(select(func.count()).select_from(searches).where(*matching)).scalar_one()
     return [_search(row) for row in db.execute(query.offset(offset).limit(limit))], total
 
 
@@ -118,12 +140,12 @@ def models_to_keep(db: Connection) -> set[str]:
 
 def save_result(db: Connection, search_id: str, result: Result) -> int:
     document = result.model_dump(mode="json", include=set(Result.model_fields))
-    return _change(db, search_id, result=document)
+    return change(db, search_id, result=document)
 
 
 def requeue(db: Connection, search_id: str, plan: Plan) -> None:
     plan_json = plan.model_dump(mode="json")
-    _change(db, search_id, plan=plan_json, error=None)
+    change(db, search_id, plan=plan_json, error=None)
     if plan.subject.is_external:
         set_status(db, search_id, "waiting")
     else:
@@ -133,12 +155,12 @@ def requeue(db: Connection, search_id: str, plan: Plan) -> None:
 def set_status(db: Connection, search_id: str, status: Status) -> None:
     """Of an external search, whose trials stay as they are."""
     ended_at = None if status == "waiting" else _now()
-    _change(db, search_id, status=status, error=None, ended_at=ended_at)
+    change(db, search_id, status=status, error=None, ended_at=ended_at)
 
 
 def start(db: Connection, search_id: str) -> None:
     started_at = func.coalesce(searches.c.started_at, _now())
-    _change(db, search_id, status="running", started_at=started_at, counted_until=time.time())
+    change(db, search_id, status="running", started_at=started_at, counted_until=time.time())
 
 
 def interrupt(db: Connection, search_id: str) -> None:
@@ -155,7 +177,7 @@ def count_elapsed(db: Connection, search_id: str, until: float) -> None:
 def halt(db: Connection, search_id: str, status: Status, error: str | None = None) -> None:
     """Record that the search has no driver now, and free whatever its driver held."""
     ended_at = None if status in ACTIVE else _now()
-    revision = _change(db, search_id, status=status, error=error, ended_at=ended_at)
+    revision = change(db, search_id, status=status, error=error, ended_at=ended_at)
     # A trial that has its score was running only to restore its checkpoint.
     stopped = case((search_trials.c.score.is_(None), "skipped"), else_="finished")
     db.execute(
@@ -166,14 +188,14 @@ def halt(db: Connection, search_id: str, status: Status, error: str | None = Non
     memo.release(db, search_id)
 
 
-def _change(db: Connection, search_id: str, **values: object) -> int:
-    revision = _next_revision(db)
+def change(db: Connection, search_id: str, **values: object) -> int:
+    revision = next_revision(db)
     db.execute(_COUNT_IF_RUNNING, {"search": search_id, "until": time.time()})
     db.execute(update(searches).filter_by(id=search_id).values(revision=revision, **values))
     return revision
 
 
-def _next_revision(db: Connection) -> int:
+def next_revision(db: Connection) -> int:
     latest: int = db.execute(_LATEST_REVISION).scalar_one()
     return latest + 1
 

@@ -113,3 +113,17 @@ rounds = Table(
     Column("number", Integer, primary_key=True),
     Column("document", JSON, nullable=False),
 )
+
+# What outlives a search. A revision is never given twice, projects are known by the subjects
+# that were launched, and `gc` must leave the folders of a user's own trials alone.
+deleted_searches = Table(
+    "deleted_searches",
+    metadata,
+    Column("revision", Integer, primary_key=True),
+    Column("created_at", String, nullable=False),
+    Column("subject", JSON, nullable=False),
+    Column("own_trials", JSON, nullable=False),
+)
+
+# For `gc`, which removes no dataset, base or table just because the database does not know it.
+deleted_files = Table("deleted_files", metadata, Column("path", String, primary_key=True))

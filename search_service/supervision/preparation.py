@@ -7,12 +7,12 @@ import time
 import traceback
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 
 from rewardtune.search_service.errors import describe_failure
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.datasets import source_of
+from rewardtune.search_service.planning.workshops import workshop_of
 from rewardtune.search_service.processes.child import when_parent_ends
 from rewardtune.search_service.runners.evaluator import Evaluator
 from rewardtune.search_service.schemas.assets import Base, Dataset
@@ -79,11 +79,14 @@ def _pretrain(
 
     built, kind = workshop / "built", Record[BaseSummary]
     built.mkdir(parents=True, exist_ok=True)
-    record = kind.find(workshop) or kind.make(
-        workshop,
-        lambda report: pretrain(home.dataset(dataset_id), base.settings, built, report),
-        on_progress,
-    )
+    record = kind.find(workshop)
+    # Its model may have moved out, and then been deleted with another base of the same content.
+    if not (record and any(map(Path.exists, _places_of(home, built, record.summary)))):
+        record = kind.make(
+            workshop,
+            lambda report: pretrain(home.dataset(dataset_id), base.settings, built, report),
+            on_progress,
+        )
     began, model = time.perf_counter(), record.summary.content_id
     _move(built.iterdir(), home.model(model))
     evaluator = Evaluator(home, dataset_id, PRESETS[base.preset].decoding)
@@ -92,6 +95,11 @@ def _pretrain(
         memo.save_measurement(db, model, evaluator.method, "val", measurement)
     base.summary, base.validation = record.summary, measurement.evaluation
     base.seconds = record.seconds + time.perf_counter() - began
+
+
+def _places_of(home: Home, built: Path, summary: BaseSummary) -> tuple[Path, Path]:
+    checkpoint = home.checkpoint(summary.content_id)
+    return built / checkpoint.name, checkpoint
 
 
 def _move(files: Iterable[Path], folder: Path) -> None:
@@ -119,14 +127,15 @@ def main(root: str, kind: str, name: str) -> None:
             if isinstance(asset, Base):
                 with database.read() as db:
                     dataset_id = assets.get_finished(db, Dataset, asset.dataset).content_id
+                    workshop = workshop_of(db, home, asset)
                 assert dataset_id is not None
-                workshop = home.workshop("base", dataset_id, asdict(asset.settings))
                 held.enter_context(home.sole_use(workshop))
                 _pretrain(home, database, asset, dataset_id, workshop, on_progress)
             elif asset.dry_run:
                 _dry_run(home, asset, on_progress)
             else:
-                workshop = home.workshop("dataset", name)
+                with database.read() as db:
+                    workshop = workshop_of(db, home, asset)
                 held.enter_context(home.sole_use(workshop))
                 _import(home, asset, workshop, on_progress)
             asset.status = "finished"

@@ -1,18 +1,18 @@
 """Searches, imports and pretrainings as one kind of thing: work with a status."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy import Connection
 
 from rewardtune.search_service.schemas.assets import Asset, Base, Dataset
 from rewardtune.search_service.schemas.searches import ACTIVE, Search, Status
+from rewardtune.search_service.schemas.upkeep import WorkKind
 from rewardtune.search_service.store import assets, searches
 
 
 @dataclass(frozen=True)
 class Work:
-    kind: Literal["search", "dataset", "base"]
+    kind: WorkKind
     name: str
 
 

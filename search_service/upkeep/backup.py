@@ -4,13 +4,14 @@ The database is copied first. A file is whole before the database names it, and 
 replaced whole, so the files copied afterwards are all that the copy needs.
 """
 
+import fcntl
 import os
 import re
 import stat
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,25 +25,53 @@ _PIECE_BYTES = 2**20
 _HALF_WRITTEN = re.compile(r"\.[0-9a-f]{32}(\.[^.]+)?")
 
 
-def archive(home: Home, database: Database) -> Iterator[bytes]:
+def archive(home: Home, database: Database) -> Generator[bytes, None, None]:
     """Piece by piece, since it can be larger than memory. Unpacked, it is a home folder."""
-    # Before the first piece, while a failure can still be the reply.
+    pieces = _pieces(home, database)
+    next(pieces)  # The database is copied now, while a failure can still be the reply.
+    return pieces
+
+
+@contextmanager
+def between_backups(home: Home) -> Iterator[None]:
+    """For removing files that a backup's copy of the database may name."""
+    with _locked(home, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        yield
+
+
+@contextmanager
+def _locked(home: Home, how: int) -> Iterator[None]:
+    """The folder itself, since it may be read-only or full."""
+    folder = os.open(home.root, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(folder, how)
+        except BlockingIOError:
+            raise ConflictError("A backup is being taken. Try again when it has ended.") from None
+        yield
+    finally:
+        os.close(folder)
+
+
+def _pieces(home: Home, database: Database) -> Generator[bytes, None, None]:
+    with _locked(home, fcntl.LOCK_SH), _snapshot(database) as snapshot:
+        yield b""
+        yield from _file(snapshot, home.database.name)
+        for top in _FOLDERS:
+            yield from _contents(home, home.root / top)
+    yield bytes(2 * tarfile.BLOCKSIZE)
+
+
+def _snapshot(database: Database) -> BinaryIO:
     try:
         with tempfile.TemporaryDirectory() as folder:
-            database.copy_to(snapshot := Path(folder) / home.database.name)
-            return _pieces(home, snapshot.open("rb"))
+            database.copy_to(snapshot := Path(folder) / "snapshot")
+            return snapshot.open("rb")
     except OSError as error:
         raise ConflictError(
             f"Cannot make a temporary copy of the database ({error}). "
             "Set TMPDIR to a folder that has room."
         ) from None
-
-
-def _pieces(home: Home, snapshot: BinaryIO) -> Iterator[bytes]:
-    yield from _file(snapshot, home.database.name)
-    for top in _FOLDERS:
-        yield from _contents(home, home.root / top)
-    yield bytes(2 * tarfile.BLOCKSIZE)
 
 
 def _contents(home: Home, folder: Path) -> Iterator[bytes]:

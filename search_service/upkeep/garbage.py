@@ -1,21 +1,20 @@
 """Freeing the room that ended work takes. Scores, reports, bases and answers always stay."""
 
 import os
-import shutil
-import uuid
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from rewardtune.search_service.home import Home
-from rewardtune.search_service.schemas.assets import Base, Dataset
+from rewardtune.search_service.schemas.assets import Asset, Base, Dataset
 from rewardtune.search_service.schemas.searches import ACTIVE
 from rewardtune.search_service.schemas.upkeep import Garbage, GarbageKind, Removable
-from rewardtune.search_service.store import assets, history, memo, searches
+from rewardtune.search_service.store import assets, deletions, history, memo, searches
 from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.store.dependents import tables_in_use
 from rewardtune.search_service.tracking.records import Record
+from rewardtune.search_service.upkeep.files import empty_trash, size_of, throw_away
 
 # The service's own logs never end, and a short one is worth more than its room.
 LONG_LOG_BYTES = 10**6
@@ -24,7 +23,7 @@ _LOGS_OF_WORK = ("search-", "trial-", "dataset-", "base-")
 
 def find_garbage(home: Home, database: Database) -> Garbage:
     with database.read() as db:
-        return _total(list(_unneeded(home, db)))
+        return total(list(_unneeded(home, db)))
 
 
 def collect_garbage(home: Home, database: Database, ids: Collection[str]) -> Garbage:
@@ -35,18 +34,21 @@ def collect_garbage(home: Home, database: Database, ids: Collection[str]) -> Gar
         removed = [item for item in _unneeded(home, db) if item.id in chosen]
         for item in removed:
             path = home.root / item.id
-            _clear_log(path) if item.kind == "log" else _throw_away(home, path)
-    for trash in home.scratch.glob("*.trash"):
-        with suppress(FileNotFoundError):  # Another collection got there first.
-            _remove(trash)
-    return _total(removed)
+            _clear_log(path) if item.kind == "log" else throw_away(home, path)
+    empty_trash(home)
+    return total(removed)
 
 
 def _unneeded(home: Home, db: Connection) -> Iterator[Removable]:
     datasets = assets.list_all(db, Dataset)
-    preparing = [each for each in (*datasets, *assets.list_all(db, Base)) if each.status in ACTIVE]
-    yield from _models(home, db)
+    named = [*datasets, *assets.list_all(db, Base)]
+    preparing = [each for each in named if each.status in ACTIVE]
+    # A table's trials, which may be most of all, have no folder.
+    on_disk = {folder.name for folder in home.models.glob("*")}
+    kept = searches.models_to_keep(db) | deletions.own_trials_of_deleted(db)
+    yield from removable_models(home, db, on_disk - kept)
     if not preparing:
+        yield from _left_by_deletions(home, db, named)
         yield from (_item(home, path, "unfinished") for path in sorted(home.unfinished.glob("*")))
     # A dataset's own is how its X-rays are found.
     in_use = {
@@ -59,14 +61,28 @@ def _unneeded(home: Home, db: Connection) -> Iterator[Removable]:
     yield from _logs(home, db, preparing=bool(preparing))
 
 
-def _models(home: Home, db: Connection) -> Iterator[Removable]:
+def _left_by_deletions(home: Home, db: Connection, named: list[Asset]) -> Iterator[Removable]:
+    in_use = {content_folder(home, each) for each in named} | set(
+        map(home.table, tables_in_use(db))
+    )
+    for path in (home.root / each for each in deletions.given_up(db)):
+        if path.exists() and path not in in_use:
+            yield _item(home, path, "deleted")
+
+
+def content_folder(home: Home, asset: Asset) -> Path | None:
+    if not (content_id := assets.content_of(asset)):
+        return None
+    return home.model(content_id) if isinstance(asset, Base) else home.dataset(content_id)
+
+
+def removable_models(home: Home, db: Connection, keys: set[str]) -> Iterator[Removable]:
+    """Of trials that no search needs."""
     trials = memo.finished_by_key(db)
-    # A table's trials, which may be most of all, have no folder.
-    on_disk = {folder.name for folder in home.models.glob("*")}
-    for key in sorted(trials.keys() & on_disk - searches.models_to_keep(db)):
+    for key in sorted(trials.keys() & keys):
         folder, finished = home.model(key), trials[key]
         # With a record, it is whole, and only its driver died before storing that.
-        if not finished and not Record.path(folder).exists():
+        if not finished and folder.exists() and not Record.path(folder).exists():
             yield _item(home, folder, "unfinished")
         elif finished and home.checkpoint(key).exists():
             yield _item(home, home.checkpoint(key), "checkpoint")
@@ -86,14 +102,10 @@ def _logs(home: Home, db: Connection, preparing: bool) -> Iterator[Removable]:
 
 
 def _item(home: Home, path: Path, kind: GarbageKind) -> Removable:
-    size = 0
-    for file in (path, *path.rglob("*")):
-        with suppress(FileNotFoundError):  # Work that was just cancelled may still be writing.
-            size += file.stat().st_size * file.is_file()
-    return Removable(id=str(path.relative_to(home.root)), kind=kind, bytes=size)
+    return Removable(id=str(path.relative_to(home.root)), kind=kind, bytes=size_of(path))
 
 
-def _total(items: list[Removable]) -> Garbage:
+def total(items: list[Removable]) -> Garbage:
     return Garbage(bytes=sum(item.bytes for item in items), items=items)
 
 
@@ -102,15 +114,3 @@ def _clear_log(log: Path) -> None:
     os.truncate(log, 0)
     if log.name.startswith(_LOGS_OF_WORK):
         log.unlink()
-
-
-def _throw_away(home: Home, path: Path) -> None:
-    try:
-        home.scratch.mkdir(exist_ok=True)
-        path.rename(home.scratch / f"{uuid.uuid4().hex}.trash")
-    except OSError:  # On a full disk, even a new name may find no room.
-        _remove(path)
-
-
-def _remove(path: Path) -> None:
-    shutil.rmtree(path) if path.is_dir() else path.unlink()

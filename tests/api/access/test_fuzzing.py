@@ -62,5 +62,6 @@ def test_changing_things(guarded):
     """This server has no base, and no path that could be guessed, so nothing trains."""
     search = guarded.search(table=peaked_table(), max_trials=4)
     changing = [operation for operation in operations_of(guarded) if not reads(operation)]
+    changing.sort(key=lambda operation: operation.method == "delete")  # The others need the search.
     statuses = fuzz(guarded, changing, {"search_id": search["id"]})
     assert statuses >= {200, 404, 409, 422}
