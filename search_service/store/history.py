@@ -4,7 +4,18 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Text,
+    delete,
+    func,
+    insert,
+    select,
+    type_coerce,
+    update,
+)
 
 from rewardtune.search_service.errors import NotFoundError
 from rewardtune.search_service.schemas.analysis import Tally
@@ -47,9 +58,16 @@ def each_trial(db: Connection, search_id: str) -> Iterator[Trial]:
 
 
 def scores_of(db: Connection, search_id: str, *more: str) -> Sequence[Row[Any]]:
-    """The trials that were scored or paid for, in order: what curves need, and then `more`."""
-    names = ("stage", "score", "collapsed", "seconds", "seconds_paid", "unmet", *more)
-    query = select(*(search_trials.c[name] for name in names)).filter_by(search=search_id)
+    """The trials that were scored or paid for, in order: what curves need, and then `more`.
+
+    No JSON is parsed, which would take most of the time: `unmet` is a count, and `more` is text.
+    """
+    trial = search_trials.c
+    query = select(
+        *trial["stage", "score", "collapsed", "seconds", "seconds_paid"],
+        func.json_array_length(trial.unmet).label("unmet"),
+        *(type_coerce(trial[name], Text).label(name) for name in more),
+    ).where(trial.search == search_id)
     counting = query.where(search_trials.c.score.is_not(None) | (search_trials.c.seconds_paid > 0))
     return db.execute(counting.order_by(search_trials.c.number)).all()
 

@@ -29,7 +29,9 @@ class Greedy(Strategy):
             _, *probed = yield Round(purpose, [current, *probes.values()])
             leader = best_of(probed)
             name = list(probes)[probed.index(leader)]
-            yield Decision(f"{name} is the most influential", probes[name])
+            failed = leader.score is None
+            why = "comes first, since every probe failed" if failed else "is the most influential"
+            yield Decision(f"{name} {why}", probes[name])
 
             # In the order first asked, so that a tie goes the same way here and in the answer.
             values = dict.fromkeys([current[name], probes[name][name], *axes[name]])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from rewardtune.search_service.schemas.analysis import Analysis, CurveStep, Effect, TradeOffPoint
@@ -23,7 +24,7 @@ def analyse(db: Connection, search: Search) -> Analysis:
     if explored := [trial for trial in scored if trial.stage in EXPLORING]:
         from rewardtune.search_service.views.effects import effects_of  # It imports numpy.
 
-        tried = [trial.weights | trial.params for trial in explored]
+        tried = [from_json(trial.weights) | from_json(trial.params) for trial in explored]
         effects = effects_of(plan, tried, [trial.score for trial in explored])
     return Analysis(
         curve=best_so_far(trials),

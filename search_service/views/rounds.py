@@ -24,7 +24,7 @@ def _on_the_choice(search_round: SearchRound) -> Iterator[str]:
     if chosen is None:
         return
     if chosen.score is None:
-        yield "All that it could choose from failed, so no score supports this choice."
+        yield "No score supports this choice."
         return
     higher: dict[str, dict[int, None]] = {}
     for each in candidates:

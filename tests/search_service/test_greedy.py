@@ -41,6 +41,11 @@ def test_ties_go_to_the_earlier_metric_and_the_smaller_weight():
     assert played.answer.best.weights == {"m0": 2, "m1": 1}
 
 
+def test_no_weight_is_called_influential_if_every_probe_failed():
+    played = play(plan_for(2, 2), lambda weights, seed: None if 2 in weights.values() else 1)
+    assert played.decisions[::2] == [f"m{n} comes first, since every probe failed" for n in (0, 1)]
+
+
 def test_seven_weights_take_29_to_50_trials():
     plan = plan_for(7, 5, scale_free=True)
     assert strategy_of(plan).bounds() == (29, 50)

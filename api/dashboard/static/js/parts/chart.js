@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { saveAs } from "./actions.js";
-import { chooseRanges, offTheScale } from "./chart/axes.js";
+import { chooseRanges, offTheScale, sideOf } from "./chart/axes.js";
 import "./chart/element.js";
 import { levelKey, seriesKey } from "./chart/marks.js";
 import { standalone } from "./chart/standalone.js";
@@ -33,10 +33,15 @@ export function chart({ label, x, y, series, levels = [], wholeX = true, fromZer
   );
 }
 
-const keysOf = ({ series, levels, ranges }) => [
-  ...series.map((each) => ({ name: each.name, swatch: seriesKey(each) })),
-  ...levels.map((each) => ({ name: each.name + offTheScale(each, ranges), swatch: levelKey(each) })),
-];
+function keysOf({ series, levels, ranges, isZoomed }) {
+  const held = series.filter(({ isAside }) => isAside && !isZoomed).flatMap(({ points }) => points);
+  const side = held.map((point) => sideOf(point, ranges)).find(Boolean);
+  const arrowhead = side ? [{ name: "Off the scale", colour: "muted", symbol: side }] : [];
+  return [
+    ...[...series, ...arrowhead].map((each) => ({ name: each.name, swatch: seriesKey(each) })),
+    ...levels.map((each) => ({ name: each.name + offTheScale(each, ranges), swatch: levelKey(each) })),
+  ];
+}
 
 function download({ currentTarget }) {
   const { shown } = currentTarget.closest("figure").querySelector("svg-chart");

@@ -11,17 +11,22 @@ export const clamp = (value, [low, high]) => Math.min(high, Math.max(low, value)
 export const axisOf = (level) => (level.y == null ? "x" : "y");
 
 export function chooseRanges(series, levels, fromZero) {
-  const along = (at, some) => some.flatMap(({ points }) => points.map((point) => point[at]));
-  const levelsOn = (axis) => levels.filter((each) => axisOf(each) === axis).map((each) => each[axis]);
-  const [main, aside] = [false, true].map((is) => series.filter(({ isAside }) => !!isAside === is));
-  const xs = along(0, series);
-  const x = rangeOver(fromZero ? [0, ...xs] : xs, levelsOn("x"));
-  return {
-    x: fromZero ? [0, x[1]] : x,
-    y: main.length
-      ? rangeOver(along(1, main), [...along(1, aside), ...levelsOn("y")])
-      : rangeOver(along(1, aside), levelsOn("y")),
-  };
+  const main = series.filter(({ isAside }) => !isAside);
+  const aside = series.filter(({ isAside }) => isAside);
+  function rangeOf(axis, at) {
+    const along = (some) => some.flatMap(({ points }) => points.map((point) => point[at]));
+    const levelled = levels.filter((each) => axisOf(each) === axis).map((each) => each[axis]);
+    // It counts trials or time, of which none is an outlier.
+    if (axis === "x" && fromZero) return [0, rangeOver([0, ...along(series)], levelled)[1]];
+    return rangeOver(along(main.length > 0 ? main : aside), [...along(aside), ...levelled]);
+  }
+  return { x: rangeOf("x", 0), y: rangeOf("y", 1) };
+}
+
+/** Where a point lies off the scale, if it does. */
+export function sideOf([x, y], ranges) {
+  if (!isWithin(y, ranges.y)) return y < ranges.y[0] ? "below" : "above";
+  if (!isWithin(x, ranges.x)) return x < ranges.x[0] ? "left" : "right";
 }
 
 /** Over all `values`, and the nearest of `others` for as long as they do not flatten those. */

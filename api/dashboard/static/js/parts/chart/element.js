@@ -28,7 +28,8 @@ class SvgChart extends HTMLElement {
 
   /** The drawing, as far as the reader has zoomed into it. */
   get shown() {
-    return { ...this.#drawing, ranges: { ...this.#drawing.ranges, ...this.#zoomed } };
+    const ranges = { ...this.#drawing.ranges, ...this.#zoomed };
+    return { ...this.#drawing, ranges, isZoomed: Object.keys(this.#zoomed).length > 0 };
   }
 
   connectedCallback() {
@@ -115,15 +116,10 @@ class SvgChart extends HTMLElement {
   #tip({ series, at, place }) {
     const [x, y] = series.points[at];
     const across = this.#drawing.wholeX ? count(x) : brief(x);
-    return h(
-      "div.near",
-      { "--x": place[0], "--y": place[1] },
-      h(
-        "p",
-        { class: place[1] < this.clientHeight / 3 && "under", "--share": place[0] / this.clientWidth },
-        `${series.labels?.[at] ?? series.name}: ${decimal(y)} at ${across}`,
-      ),
-    );
+    const text = `${series.labels?.[at] ?? series.name}: ${decimal(y)} at ${across}`;
+    const [left, top] = place;
+    const props = { class: top < this.clientHeight / 3 && "under", "--share": left / this.clientWidth };
+    return h("div.near", { "--x": left, "--y": top }, h("p", props, text));
   }
 }
 

@@ -16,6 +16,8 @@ const SYMBOLS = {
   cross: (r) => `m${-r} ${-r}l${2 * r} ${2 * r}m0 ${-2 * r}l${-2 * r} ${2 * r}`,
   below: (r) => `m0 ${r}l${r} ${-2 * r}h${-2 * r}z`,
   above: (r) => `m0 ${-r}l${r} ${2 * r}h${-2 * r}z`,
+  left: (r) => `m${-r} 0l${2 * r} ${r}v${-2 * r}z`,
+  right: (r) => `m${r} 0l${-2 * r} ${r}v${-2 * r}z`,
 };
 
 /** To half a pixel, and without repeats: so a picture's size is bounded, whatever it shows. */
@@ -25,7 +27,8 @@ const distinct = (places) =>
     .filter(([x, y], at, all) => x !== all[at - 1]?.[0] || y !== all[at - 1][1]);
 
 export function line(places, { line: kind, colour }) {
-  const to = ([x, y], at) => (at === 0 ? `M${x} ${y}` : kind === "steps" ? `H${x}V${y}` : `L${x} ${y}`);
+  const to = ([x, y], at) =>
+    at === 0 ? `M${x} ${y}` : kind === "steps" ? `H${x}V${y}` : `L${x} ${y}`;
   return h("path.line", {
     d: distinct(places).map(to).join(""),
     fill: "none",
@@ -51,7 +54,7 @@ export const rule = ([x1, y1], [x2, y2], colour, props) =>
   h("line", { x1, y1, x2, y2, stroke: paint(colour), ...props });
 
 export const levelLine = (from, to, { dash }) =>
-  rule(from, to, "muted", { class: "level", "stroke-width": 1.25, "stroke-dasharray": DASHES[dash] });
+  rule(from, to, "muted", { class: "level", "stroke-dasharray": DASHES[dash] });
 
 const [LEFT, MIDDLE, RIGHT] = [0, 0.5, 1].map((share) => [
   share * KEY_SIZE.width,

@@ -1,7 +1,7 @@
 // A drawing, laid out in a box of a given size.
 
 import { h } from "../../core/dom.js";
-import { axisOf, clamp, isWithin, scale, ticks } from "./axes.js";
+import { axisOf, clamp, isWithin, scale, sideOf, ticks } from "./axes.js";
 import { levelLine, line, paint, rule, symbols } from "./marks.js";
 
 export const FONT_SIZE = 12;
@@ -52,11 +52,16 @@ export class Plot {
   }
 
   #placeOf = ([x, y]) => [this.scales.x(x), this.scales.y(y)];
-  #heldInBox = ([x, y]) => this.#placeOf([x, clamp(y, this.#drawing.ranges.y)]);
 
-  #shows([x, y], { isAside }) {
-    const { ranges } = this.#drawing;
-    return isWithin(x, ranges.x) && (isAside || isWithin(y, ranges.y));
+  #heldInBox = (point) => {
+    const [x, y] = this.#placeOf(point);
+    return [clamp(x, this.box.x), clamp(y, this.box.y)];
+  };
+
+  /** An outlier is held at the edge, but not in a zoom, which leaves much else outside too. */
+  #shows(point, { isAside }) {
+    const { ranges, isZoomed } = this.#drawing;
+    return (isAside && !isZoomed) || !sideOf(point, ranges);
   }
 
   #endsOf({ x, y }) {
@@ -96,8 +101,7 @@ export class Plot {
   /** A point off the scale is an arrowhead at the edge. */
   #symbols(series) {
     if (!series.symbol) return null;
-    const [low, high] = this.#drawing.ranges.y;
-    const symbolOf = ([, y]) => (y < low ? "below" : y > high ? "above" : series.symbol);
+    const symbolOf = (point) => sideOf(point, this.#drawing.ranges) ?? series.symbol;
     const shown = series.points.filter((point) => this.#shows(point, series));
     return [...Map.groupBy(shown, symbolOf)].map(([symbol, points]) =>
       symbols(points.map(this.#heldInBox), { ...series, symbol }),

@@ -35,7 +35,8 @@ function inRows(keys) {
   return keys.map((key) => {
     const width = KEY_SIZE.width + Math.ceil(ruler.measureText(key.name).width) + 24;
     if (end > 0 && end + width > WIDTH) [end, y] = [0, y + ROW];
-    return { ...key, x: end, y, end: (end += width) };
+    end += width;
+    return { ...key, x: end - width, y, end };
   });
 }
 

@@ -7,12 +7,14 @@ import { chart } from "../../parts/chart.js";
 import { baselineLevels } from "../../parts/evaluations.js";
 import { card, loading } from "../../parts/widgets.js";
 
+const ALL_OF = new Intl.ListFormat("en-GB");
+const CROSS = { symbol: "cross", isAside: true };
 const KINDS = [
   { name: "Trial", colour: "faint", symbol: "dot" },
   { name: "Expert", colour: "blend", symbol: "ring" },
-  { name: "Fresh seed", colour: "warn", symbol: "ring" },
-  { name: "Breaks a limit", colour: "warn", symbol: "cross", isAside: true },
-  { name: "Collapsed", colour: "bad", symbol: "cross", isAside: true },
+  { name: "Fresh seed", colour: "warn", symbol: "ring", passed: "fresh seeds" },
+  { name: "Breaks a limit", colour: "warn", ...CROSS, passed: "trials that break a limit" },
+  { name: "Collapsed", colour: "bad", ...CROSS, passed: "collapsed trials" },
   { name: "Winner", colour: "accent", symbol: "dot", size: 11 },
 ];
 const KIND_OF_STAGE = { experts: "Expert", confirmation: "Fresh seed" };
@@ -28,14 +30,11 @@ export function curveCard(search, analysis, trials) {
     points: analysis.curve.map((step) => [step.trials, step.score]),
   };
   const series = [...dots(search, trials), best];
-  const hint = [
-    plan.blend && "Trainings only: a blend never sets the best. ",
-    series.some(({ isAside, points }) => isAside && points.length > 0) &&
-      "A cross is passed over, however high it scores.",
-  ].filter(Boolean);
+  const passedOver = series.filter(({ passed, points }) => passed && points.length > 0);
+  const never = [...(plan.blend ? ["blends"] : []), ...passedOver.map(({ passed }) => passed)];
   return card(
     "Best so far",
-    { hint: hint.join("") },
+    { hint: !search.best?.collapsed && never.length > 0 && `It passes over ${ALL_OF.format(never)}.` },
     series.some(({ points }) => points.length > 0)
       ? chart({
           label: "The best score so far, against the number of trials",

@@ -114,6 +114,7 @@ function meanCell(cell, { lowest, highest }, label) {
 
 function slopeCell(effect, { reach }) {
   const { slope, standard_error, steps } = effect;
+  if (effect.by_value.length === 1) return h("td.slope.muted", "not varied");
   if (slope == null) return h("td.slope.muted", unitOf(effect) ? "too few trials" : "a choice");
   const isMeasured = standard_error != null;
   const interval = isMeasured ? [slope - margin(effect), slope + margin(effect)] : [0, 0];

@@ -11,7 +11,13 @@ import * as ui from "../../parts/widgets.js";
 const KINDS = [
   { name: "Beaten", colour: "faint", symbol: "dot", fits: () => true },
   { name: "Breaks a limit", colour: "warn", symbol: "cross", fits: (point) => point.breaks_a_limit },
-  { name: "Collapsed", colour: "bad", symbol: "cross", fits: (point) => point.collapsed },
+  {
+    name: "Collapsed",
+    colour: "bad",
+    symbol: "cross",
+    isAside: true,
+    fits: (point) => point.collapsed,
+  },
   { name: "Imported", colour: "blend", symbol: "ring", fits: (point) => point.imported },
   {
     name: "On the front",

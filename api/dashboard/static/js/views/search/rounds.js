@@ -6,9 +6,7 @@ import { decimal, metricName } from "../../core/format.js";
 import { trialLink } from "../../core/router.js";
 import { scoreName } from "../../core/searches.js";
 import * as ui from "../../parts/widgets.js";
-import { rawTag } from "./trials.js";
-
-const MOST_FULL_NAMES = 3;
+import { rawTag, shortName } from "./trials.js";
 
 const valuesOf = ({ weights, params }) => ({ ...weights, ...params });
 const isParam = ({ plan }, name) => Object.hasOwn(plan.params, name);
@@ -101,9 +99,3 @@ function roundItem(search, names, round) {
 }
 
 const withMetricNames = (text) => h("span", text.split(" ").map(metricName).join(" "));
-
-function shortName(key, among) {
-  const name = metricName(key);
-  if (among <= MOST_FULL_NAMES || !rewardNamed(key)?.default) return name;
-  return h("abbr", { title: name }, name[0] + (name.match(/\d/) ?? ""));
-}

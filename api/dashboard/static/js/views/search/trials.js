@@ -1,5 +1,6 @@
 // The table of a search's trials. The server sorts and pages it.
 
+import { rewardNamed } from "../../core/choices.js";
 import { h } from "../../core/dom.js";
 import { brief, count, decimal, duration, metricName } from "../../core/format.js";
 import { address, linkWith, pageInAddress, trialLink } from "../../core/router.js";
@@ -8,6 +9,7 @@ import { evaluationCells, evaluationColumns, reportedNames } from "../../parts/e
 import * as ui from "../../parts/widgets.js";
 
 const TRIALS_PER_PAGE = 100;
+const MOST_FULL_NAMES = 3;
 const STAGE_TAGS = {
   experts: "expert",
   finalists: "finalist",
@@ -56,7 +58,9 @@ export function trialsCard(search, page) {
     h(
       "tr",
       sortable("Trial", "number", { class: null }),
-      names.map((name) => sortable(metricName(name), `weights.${name}`, { class: "weight" })),
+      names.map((name) =>
+        sortable(shortName(name, names.length), `weights.${name}`, { class: "weight" }),
+      ),
       params.map((name) => sortable(name, `params.${name}`, { class: "param" })),
       sortable(scoreName(plan), "score"),
       measures.map(([key, { name, title }]) => sortable(name, `validation.${key}`, { title })),
@@ -107,6 +111,12 @@ export const trialTags = (search, trial) => [
   trial.number === search.best?.trial && ui.tag("best", "accent"),
   search.front.some(({ number }) => number === trial.number) && ui.tag("front", "accent"),
 ];
+
+export function shortName(key, among) {
+  const name = metricName(key);
+  if (among <= MOST_FULL_NAMES || !rewardNamed(key)?.default) return name;
+  return h("abbr", { title: name }, name[0] + (name.match(/\d/) ?? ""));
+}
 
 function sortableColumn(present, usual, name, key, props) {
   const direction = { [key]: "ascending", [`-${key}`]: "descending" }[present];
