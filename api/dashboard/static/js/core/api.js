@@ -85,12 +85,14 @@ export async function post(path, body) {
   }
 }
 
+export const remove = (path, query) => call(ROOT + path, { method: "DELETE", query });
+
 export async function getPage(path, query) {
   const { content, headers } = await call(ROOT + path, { query });
   return { ...query, items: content, total: Number(headers.get("X-Total-Count")) };
 }
 
-export const getEvery = (path) => get(path, { limit: 1000 });
+export const getEvery = (path, query) => get(path, { ...query, limit: 1000 });
 
 export const getSchemas = async () => (await call("/openapi.json")).content.components.schemas;
 

@@ -47,4 +47,12 @@ export function duration(seconds) {
 }
 
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
+const SIZE_UNITS = ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"];
+
+export function fileSize(bytes) {
+  const power = Math.floor(Math.log10(Math.max(bytes, 1)) / 3);
+  const style = { style: "unit", unit: SIZE_UNITS[power], unitDisplay: power ? "short" : "long" };
+  return (bytes / 1000 ** power).toLocaleString("en-US", { ...style, maximumFractionDigits: 1 });
+}
+
 export const moment = (iso) => MOMENT.format(new Date(iso));

@@ -60,10 +60,12 @@ export class LivePage extends Remote {
 
   async #updated(held, query, revision) {
     if (held) {
-      const since = { changed_after: held.revision, limit: query.limit };
+      const since = { ...query, offset: 0, changed_after: held.revision };
       const { items: changes, total } = await getPage(this.#path, since);
       revision = latest(changes, Math.max(revision, held.revision));
-      const mayMove = query.sort && changes.length > 0;
+      // A newcomer may have taken the place of one that was deleted, or no longer matches.
+      const shown = new Set(held.items.map((item) => item[this.#identity]));
+      const mayMove = changes.some((item) => query.sort || !shown.has(item[this.#identity]));
       if (total === held.total && changes.length < query.limit && !mayMove) {
         const changed = new Map(changes.map((item) => [item[this.#identity], item]));
         const items = held.items.map((item) => changed.get(item[this.#identity]) ?? item);

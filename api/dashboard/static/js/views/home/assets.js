@@ -6,13 +6,14 @@ import { count, decimal, plural, signed } from "../../core/format.js";
 import { previewLink } from "../../core/router.js";
 import { isActive } from "../../core/searches.js";
 import { actionButton } from "../../parts/dialog.js";
-import { activity, button, card, status, syntheticTag } from "../../parts/widgets.js";
+import { housekeepingButtons, routeOf } from "../../parts/housekeeping.js";
+import { activity, button, card, prose, status, syntheticTag } from "../../parts/widgets.js";
 import { askForBase, askForDataset } from "./asset-dialogs.js";
 
-export function datasetsCard(datasets, reload) {
+export function datasetsCard({ shown, none }, reload) {
   const add = () => askForDataset(reload);
   const item = (dataset) =>
-    assetItem("datasets", dataset, dataset.synthetic, reload, ({ studies, ...rest }) => [
+    assetItem("dataset", dataset, dataset.synthetic, reload, ({ studies, ...rest }) => [
       `${count(studies.train)} training, ${count(studies.val)} validation and ${count(studies.test)} test studies`,
       plural(rest.vocabulary, "word"),
       ...importFacts(rest.report, studies),
@@ -22,7 +23,7 @@ export function datasetsCard(datasets, reload) {
   return card(
     "Datasets",
     { tools: h("div.small", button("Add a dataset", add)) },
-    list(datasets.map(item)),
+    list(shown.datasets.map(item), none),
   );
 }
 
@@ -31,12 +32,12 @@ const importFacts = ({ left_out, reports_in_training }, studies) => [
   `${count(reports_in_training.test)} of ${count(studies.test)} test reports are also in training`,
 ];
 
-export function basesCard(bases, datasets, reload) {
+export function basesCard({ datasets, shown, none }, reload) {
   const ready = datasets.filter((dataset) => dataset.status === "finished");
   const pretrain = () => askForBase(ready, reload);
   const item = (base) => {
     const isSynthetic = datasets.find((dataset) => dataset.name === base.dataset)?.synthetic;
-    return assetItem("bases", base, isSynthetic, reload, ({ settings, summary, validation }) => [
+    return assetItem("base", base, isSynthetic, reload, ({ settings, summary, validation }) => [
       `${settings.model} on ${base.dataset}`,
       plural(summary.parameters, "parameter"),
       `Score ${decimal(validation.score)}`,
@@ -47,14 +48,16 @@ export function basesCard(bases, datasets, reload) {
     "div.small",
     button("Pretrain a base", pretrain, { disabled: ready.length === 0 }),
   );
-  return card("Bases", { tools }, list(bases.map(item)));
+  return card("Bases", { tools }, list(shown.bases.map(item), none));
 }
 
-const list = (items) => (items.length ? h("ul.assets", items) : h("p.muted", "None yet."));
+const list = (items, none) => (items.length ? h("ul.assets", items) : h("p.muted", none));
 
-function assetItem(route, asset, isSynthetic, reload, summary) {
-  const cancel = () => post(`/${route}/${encodeURIComponent(asset.name)}/cancel`).then(reload);
-  const hasPreview = route === "datasets" && asset.status === "finished";
+function assetItem(kind, asset, isSynthetic, reload, summary) {
+  const steer = (label, route) =>
+    actionButton(label, () => post(`${routeOf(kind, asset)}/${route}`).then(reload));
+  const hasPreview = kind === "dataset" && asset.status === "finished";
+  const isHalted = asset.status === "cancelled" || asset.status === "failed";
   return h(
     "li",
     { key: asset.name },
@@ -66,11 +69,15 @@ function assetItem(route, asset, isSynthetic, reload, summary) {
         "div.actions.small",
         status(asset.status),
         hasPreview && h("a.button", { href: previewLink(asset.name) }, "Preview"),
-        isActive(asset) && actionButton("Cancel", cancel),
+        isActive(asset) ? steer("Cancel", "cancel") : isHalted && steer("Resume", "resume"),
+        h(
+          "div.actions.housekeeping",
+          housekeepingButtons(kind, asset, { afterRenaming: reload, afterDeleting: reload }),
+        ),
       ),
     ),
     asset.status === "running" && activity(asset.activity),
     asset.status === "finished" && h("p.hint", summary(asset).join(" · ")),
-    asset.error && h("p.cause", asset.error),
+    asset.error && h("p.cause", prose(asset.error)),
   );
 }

@@ -15,12 +15,28 @@ import {
 } from "../../core/searches.js";
 import { redraw } from "../../core/signals.js";
 import { steeringButtons } from "../../parts/actions.js";
+import { housekeepingButtons } from "../../parts/housekeeping.js";
 import * as ui from "../../parts/widgets.js";
 import { basesCard, datasetsCard } from "./assets.js";
+import { filterBar, filterInAddress } from "./filter.js";
 import { firstSteps } from "./first-steps.js";
 
 const SEARCHES_PER_PAGE = 25;
 const IDLE_ASSETS_MS = 6000;
+
+/** The dialogs need every dataset, and the lists only the `shown` ones. */
+async function fetchAssets() {
+  const filter = filterInAddress();
+  const both = (query) => Promise.all([getEvery("/datasets", query), getEvery("/bases", query)]);
+  const [[datasets, bases], matching] = await Promise.all([both(), filter && both(filter)]);
+  return {
+    datasets,
+    bases,
+    shown: matching ? { datasets: matching[0], bases: matching[1] } : { datasets, bases },
+    none: filter ? "None matches the filter." : "None yet.",
+    isBusy: [...datasets, ...bases].some(isActive),
+  };
+}
 
 export function homeView() {
   const searches = new LivePage("/searches", "id");
@@ -28,33 +44,33 @@ export function homeView() {
   const resources = new Remote();
   const selected = new Set();
 
-  const fetchAssets = async () => {
-    const [datasets, bases] = await Promise.all([getEvery("/datasets"), getEvery("/bases")]);
-    return { datasets, bases, isBusy: [...datasets, ...bases].some(isActive) };
-  };
   const reloadAssets = () => assets.fetch(fetchAssets);
 
   const load = () =>
     Promise.all([
-      searches.follow(pageInAddress("page", SEARCHES_PER_PAGE)),
+      searches.follow({ ...pageInAddress("page", SEARCHES_PER_PAGE), ...filterInAddress() }),
       resources.fetch(() => get("/resources")),
       // Datasets and bases have no revision, so they are fetched often only while one is at work.
       assets.value?.isBusy
         ? reloadAssets()
-        : assets.sync(Math.floor(Date.now() / IDLE_ASSETS_MS), fetchAssets),
+        : assets.sync(`${Math.floor(Date.now() / IDLE_ASSETS_MS)} ${location.hash}`, fetchAssets),
     ]);
 
   function draw() {
     if (!searches.value || !assets.value) return ui.loading();
-    const { datasets, bases } = assets.value;
+    // The page's own, since it may be that of a filter which was cleared a moment ago.
+    const { total, text, status } = searches.value;
+    const hasSearches = Boolean(total || text || status);
+    const filter = filterInAddress();
     const launch = h("a.button.primary", { href: "#/new" }, "New search");
     return [
       ui.heading([], "Searches", null, null, resources.value && machine(resources.value), launch),
-      searches.value.total > 0 ? searchesCard(searches.value, selected) : firstSteps(assets.value),
+      (filter || hasSearches || assets.value.datasets.length > 0) && filterBar(filter),
+      hasSearches ? searchesCard(searches.value, selected) : firstSteps(assets.value),
       h(
         "div.halves",
-        datasetsCard(datasets, reloadAssets),
-        basesCard(bases, datasets, reloadAssets),
+        datasetsCard(assets.value, reloadAssets),
+        basesCard(assets.value, reloadAssets),
       ),
     ];
   }
@@ -88,20 +104,16 @@ function searchesCard(page, selected) {
     ui.numberColumn("Time paid"),
     ui.column(h("span.unseen", "Actions")),
   );
+  const rows = page.items.map((search) => row(search, selected));
   const compare = selected.size
     ? h("a.button", { href: compareLink([...selected]) }, `Compare ${selected.size} selected`)
     : h("span.hint", "Tick searches to compare them.");
   return h(
     "section.card.searches",
     { "aria-label": "Searches" },
-    ui.table(
-      "searches",
-      head,
-      h(
-        "tbody",
-        page.items.map((search) => row(search, selected)),
-      ),
-    ),
+    page.total > 0
+      ? ui.table("searches", head, h("tbody", rows))
+      : h("p.muted", "No search matches the filter."),
     h("footer", compare, ui.pager("page", page)),
   );
 }
@@ -150,7 +162,14 @@ function row(search, selected) {
     ),
     h("td.number", { "data-name": "Reused" }, count(cost.reused)),
     h("td.number", { "data-name": "Time paid" }, duration(cost.seconds)),
-    h("td.number", h("div.actions.small", steeringButtons(search))),
+    h(
+      "td.number",
+      h("div.actions.small", steeringButtons(search)),
+      h(
+        "div.actions.small.housekeeping",
+        housekeepingButtons("search", search, { afterDeleting: () => selected.delete(id) }),
+      ),
+    ),
   );
 }
 

@@ -15,6 +15,7 @@ import {
   trialsDone,
 } from "../../core/searches.js";
 import { exportButtons, steeringButtons } from "../../parts/actions.js";
+import { housekeepingButtons } from "../../parts/housekeeping.js";
 import * as ui from "../../parts/widgets.js";
 import { answerCard, blendCard, costCard, hasNoSoundWinner, modelsCard } from "./answer.js";
 import { askedCard } from "./asked.js";
@@ -70,6 +71,7 @@ export function searchView(id) {
         steeringButtons(search),
         h("a.button", { href: compareLink([id]) }, "Compare"),
         exportButtons(`search-${id}`, `${path}/export`),
+        housekeepingButtons("search", search, { afterDeleting: () => location.replace("#/") }),
       ),
       hasNoSoundWinner(search) && ui.notice("bad", ui.prose(search.notes[0])),
       search.error && ui.notice("bad", h("b", "The search failed."), h("p.cause", search.error)),
