@@ -169,6 +169,10 @@ class Client(Caller):
         route = _route("searches", search_id, "export")
         return self._send("GET", route, params={"format": file_format}).content
 
+    def report(self, search_id: str) -> bytes:
+        """A zip archive of the folder that `rewardtune report` writes."""
+        return self._send("GET", _route("searches", search_id, "report"), timeout=None).content
+
     def train(self, request: TrainRequest, key: str | None = None) -> Search:
         return self._post(Search, "/train", request, key)
 

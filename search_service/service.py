@@ -56,6 +56,7 @@ class Service:
         self.writer = WarmProcess(self.home.log("generate"))
         self.evaluator = WarmProcess(self.home.log("evaluate"))
         self.scorer = WarmProcess(self.home.log("score"))
+        self.reporter = WarmProcess(self.home.log("report"))
         self._coordinator = None
         with ExitStack() as held:
             if is_writable(self.home.database):
@@ -139,7 +140,7 @@ class Service:
         return archive(self.home, self._database)
 
     def close(self) -> None:
-        for process in (self.writer, self.evaluator, self.scorer):
+        for process in (self.writer, self.evaluator, self.scorer, self.reporter):
             process.close()
         if self._coordinator:
             self._coordinator.close()

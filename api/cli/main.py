@@ -16,6 +16,7 @@ from rewardtune.api.cli import (
     label_commands,
     model_commands,
     preview_commands,
+    report_commands,
     search_commands,
     service_commands,
     steering_commands,
@@ -63,6 +64,7 @@ for commands in (
     job_commands,
     model_commands,
     housekeeping_commands,
+    report_commands,
     upkeep_commands,
 ):
     app.add_typer(commands.app)

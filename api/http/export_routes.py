@@ -1,14 +1,17 @@
-"""Comparisons, and whole searches, as JSON or CSV."""
+"""Comparisons, and whole searches, as JSON or CSV; and a search's report."""
 
 import csv
 import io
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from rewardtune.api.http.parameters import TheService
 from rewardtune.api.http.search_names import SearchId
+from rewardtune.search_service.report.facts import gather_facts
+from rewardtune.search_service.report.files import report_archive
 from rewardtune.search_service.schemas.analysis import Comparison
 from rewardtune.search_service.schemas.searches import SearchExport
 from rewardtune.search_service.store import history
@@ -48,6 +51,19 @@ def export_search(
         if file_format == "csv":
             return _csv(trial.model_dump(exclude={"revision"}) for trial in trials)
         return SearchExport(search=search, trials=list(trials))
+
+
+@router.get(
+    "/searches/{search_id}/report",
+    response_class=Response,
+    responses={200: {"content": {"application/zip": {}}}},
+)
+def report_search(service: TheService, search_id: SearchId) -> Response:
+    """A zip archive for a paper: tables, figures, a methods paragraph, and a record to rerun."""
+    with service.read() as reader:
+        facts = gather_facts(reader, search_id)
+    archive = service.reporter.call(partial(report_archive, facts))
+    return Response(archive, media_type="application/zip")
 
 
 def _searches_in(row: str) -> list[str]:

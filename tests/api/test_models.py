@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.generation.generator import Generator
 from rewardtune.trainer.metrics.names import METRICS
 from tests.support.in_process import call
+from tests.support.reports import record_in
 
 WEIGHTS = ("--weights", "bleu4=2,cider=4,meteor=0", "--set", "steps=5")
 
@@ -215,3 +217,27 @@ def test_a_training_prints_no_test_score(server, trained):
     text = call(server.home, "train", "phantoms", *WEIGHTS).stdout
     assert "Trial, validation" in text
     assert ", test" not in text
+
+
+def test_a_report_has_what_ran_the_training_and_a_record_that_reruns(server, trained, tmp_path):
+    folder = tmp_path / "paper"
+    assert "tables/scores.tex" in command(server, "report", trained["id"], folder)["files"]
+    record, methods = record_in(folder), (folder / "methods.md").read_text()
+    [hardware] = record["hardware"]
+    assert hardware["environment"]["software"]["torch"] == version("torch")
+    assert hardware["environment"]["processor"] in Path("/proc/cpuinfo").read_text()
+    assert "the synthetic dataset “phantoms”" in methods
+    assert f"{trained['best']['test']['score']:.3f} on the test split" in methods
+    assert record["commands"][1].endswith("phantoms --name phantoms --preset demo --model m-linear")
+    rerun = call(server.home, "rerun", folder / "record.json")
+    assert "0 trained, 1 reused" in rerun.stdout
+    assert "has the trials, scores and winner of the record" in rerun.stdout
+
+    (folder / "methods.md").write_text("my own words")
+    assert "is not empty" in call(server.home, "report", trained["id"], folder).stderr
+    assert "is not a report's record" in call(server.home, "rerun", folder / "methods.md").stderr
+    assert (folder / "methods.md").read_text() == "my own words"
+    record["request"] = {"command": "echo {a}", "version": "1", "metrics": ["a"]}
+    (folder / "record.json").write_text(json.dumps(record))
+    unconfirmed = call(server.home, "rerun", folder / "record.json")
+    assert (unconfirmed.returncode, "would run" in unconfirmed.stderr) == (1, True)

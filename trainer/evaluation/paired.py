@@ -9,7 +9,8 @@ from rewardtune.trainer.results import Difference
 
 METHOD = (
     f"Intervals are from {RESAMPLES:,} paired resamples of the studies, and p-values from as many "
-    "random swaps of the two reports. Neither is corrected for testing several metrics."
+    "random swaps of the two reports. Neither covers the seed of training, or is corrected for "
+    "testing several metrics."
 )
 # Equal sums differ by this much when their terms are added in another order.
 _DUST = 1e-11

@@ -12,7 +12,11 @@ from tests.support.tables import peaked_table
 
 EXAMPLES = 10
 # Each request that these accept starts a process.
-EXAMPLES_OF_SLOW = {"POST /api/v1/score": 2}
+EXAMPLES_OF_SLOW = {
+    "POST /api/v1/score": 2,
+    "POST /api/v1/score/paired": 2,
+    "GET /api/v1/searches/{search_id}/report": 1,
+}
 
 
 def fuzz(server, operations, known):

@@ -35,7 +35,7 @@ async function call(route, options = {}) {
       cache: "no-store",
       // Signing out reloads the page, which must not cut this request off.
       keepalive: method === "DELETE",
-      signal: as === "json" && !isUpload ? AbortSignal.timeout(PATIENCE_MS) : null,
+      signal: as === "json" && !isUpload && !options.isSlow ? AbortSignal.timeout(PATIENCE_MS) : null,
     });
     content = await (response.ok ? response[as]() : response.text());
   } catch {
@@ -86,6 +86,10 @@ export async function post(path, body) {
 }
 
 export const remove = (path, query) => call(ROOT + path, { method: "DELETE", query });
+
+/** For a route that answers only once its work is done. */
+export const postAndWait = async (path, body) =>
+  (await call(ROOT + path, { method: "POST", body, isSlow: true })).content;
 
 export async function getPage(path, query) {
   const { content, headers } = await call(ROOT + path, { query });

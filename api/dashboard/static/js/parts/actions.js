@@ -7,6 +7,7 @@ import { isUnderWay } from "../core/searches.js";
 import { actionButton, ask } from "./dialog.js";
 import { extensionCost } from "./estimate.js";
 import { budgetFields, budgetIn, hasBudget } from "./fields.js";
+import { pairedTestButton } from "./paired-test.js";
 import { button } from "./widgets.js";
 
 export function steeringButtons(search) {
@@ -56,8 +57,12 @@ export const exportButtons = (fileName, path, query) =>
     }),
   );
 
+export const reportButton = ({ id }) =>
+  downloadButton("Report for a paper", `report-${id}.zip`, `/searches/${id}/report`);
+
 /** `model` is a search's id for its winner, or `id/number` for one of its trials. */
 export const modelButtons = (model) => [
   h("a.button", { href: generateLink(model) }, "Try on an X-ray"),
+  pairedTestButton(model),
   downloadButton("Download model", `model-${model.replace("/", "-")}.zip`, "/export", { model }),
 ];

@@ -14,7 +14,7 @@ import {
   titleOf,
   trialsDone,
 } from "../../core/searches.js";
-import { exportButtons, steeringButtons } from "../../parts/actions.js";
+import { exportButtons, reportButton, steeringButtons } from "../../parts/actions.js";
 import { housekeepingButtons } from "../../parts/housekeeping.js";
 import * as ui from "../../parts/widgets.js";
 import { answerCard, blendCard, costCard, hasNoSoundWinner, modelsCard } from "./answer.js";
@@ -70,6 +70,7 @@ export function searchView(id) {
         [`${describe(search.plan)} · ${moment(search.created_at)} · `, h("code", id)],
         steeringButtons(search),
         h("a.button", { href: compareLink([id]) }, "Compare"),
+        reportButton(search),
         exportButtons(`search-${id}`, `${path}/export`),
         housekeepingButtons("search", search, { afterDeleting: () => location.replace("#/") }),
       ),
