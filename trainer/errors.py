@@ -7,3 +7,8 @@ class InputError(ValueError):
 
 class TrainingError(RuntimeError):
     """Training cannot go on, for instance because the loss is no longer finite."""
+
+
+def why_unreadable(error: Exception) -> str:
+    """The system's cause if it gave one. A decoder's speaks of its own workings."""
+    return getattr(error, "strerror", None) or "it is damaged, cut short, or in an unknown format"

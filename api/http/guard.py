@@ -61,10 +61,12 @@ class Guard:
         headers = Headers(scope=scope)
         host, origin = headers.get("host", ""), headers.get("origin")
         if not is_from_owner(scope) and not self._is_our_host(_host_name(host)):
-            detail = f"This server is not known as {host!r}. Start it with --allow-host NAME."
+            detail = (
+                f"This server is not known as {host!r}. Start it with that name (--allow-host)."
+            )
             return JSONResponse({"detail": detail}, 400)
         if origin is not None and not self._is_our_origin(origin, host):
-            detail = f"Pages of {origin!r} may not call this server. See --allow-host."
+            detail = f"Pages of {origin!r} may not call this server. Allow them (--allow-host)."
             return JSONResponse({"detail": detail}, 403)
         if PREFIX not in scope["path"] or scope["path"] in _OPEN_ROUTES:
             return None

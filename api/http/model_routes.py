@@ -81,7 +81,8 @@ def generate(
         except InputError as error:
             message = str(error)
             for view, upload in uploads.items():
-                message = message.replace(str(Path(folder, view)), upload.filename or view)
+                if (kept_at := str(Path(folder, view))) in message:
+                    message = f"{view}: {message.replace(kept_at, upload.filename or view)}"
             raise InputError(message) from None
 
 

@@ -25,7 +25,7 @@ def notes_on(plan: Plan, result: Result, answer: Answer, contenders: Sequence[Tr
         which = ("finalist" if plan.blend else "trial") + " within the limits" * bool(plan.require)
         notes.append(
             f"Every {which} collapsed: the reports of each gain no more from the image than chance "
-            "gives. Do not use these weights; try a lower learning_rate or a better base."
+            "gives. Do not use these weights; try a lower learning rate or a better base."
         )
     if failed := result.cost.failed:
         notes.append(f"{failed} of the trials failed, so better weights may have been missed.")

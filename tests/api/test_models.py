@@ -98,7 +98,7 @@ def test_a_batch_goes_on_past_a_study_that_cannot_be_read(server, trained, studi
     done = call(server.home, "generate", trained["id"], manifest, "--json")
     bad, gone, *rest = json.loads(done.stdout)["studies"]
     assert [study["report"] for study in rest] == list(studies)
-    assert bad["error"] == "cannot read the image notes.png: it is not PNG, JPEG or DICOM"
+    assert bad["error"] == "frontal: cannot read the image notes.png: it is not PNG, JPEG or DICOM"
     assert "gone.png" in gone["error"]
     assert done.returncode == 1
     assert f"2 of {len(rest) + 2} studies have no report" in done.stderr

@@ -25,7 +25,7 @@ def test_a_winner_writes_for_an_upload_and_is_downloaded(tab, server, phantom_fi
     frontal.set_input_files({"name": "<b>.png", "mimeType": "text/plain", "buffer": b"no picture"})
     tab.expect_failed_requests("422")
     tab.press("Write the report")
-    expect(report.get_by_role("alert")).to_contain_text("cannot read the image <b>.png")
+    tab.expect_fault("Frontal X-ray", "cannot read the image <b>.png")
 
     for control, view in zip((frontal, lateral), views, strict=True):
         control.set_input_files(phantom_files / "images" / view)

@@ -56,5 +56,5 @@ def test_it_is_said_when_one_image_stands_for_both(files):
 
 def test_an_export_warns_of_a_single_image(files, tmp_path):
     generator = Generator.load(Release(VERSIONS[0], tmp_path).exported)
-    with pytest.warns(UserWarning, match="One image stood for both.*without lateral_dropout"):
+    with pytest.warns(UserWarning, match="One image stood for both.*never trained on a lone"):
         generator.write(files[0])

@@ -75,7 +75,10 @@ def _load_backbone(settings: DataSettings, own: OwnBackbone | None) -> Backbone:
     try:
         return _timm_backbone(name.removeprefix("timm/"), settings.image_side)
     except Exception as error:  # timm and the hub's client share no base class
-        raise InputError(f"cannot load the backbone {name!r}: {error}") from error
+        raise InputError(
+            f"cannot load the backbone {name!r}. Check its name, and that this machine can "
+            "download it. An import's log has the details."
+        ) from error
 
 
 def _timm_backbone(name: str, image_side: int) -> Backbone:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.errors import InputError, why_unreadable
 from rewardtune.trainer.limits import MAX_IMAGE_PIXELS
 
 ImageFile = Path | BinaryIO
@@ -89,10 +89,14 @@ def _read(file: ImageFile) -> Xray:
             return _decode(stream)
     except UnidentifiedImageError:
         cause = "it is not PNG, JPEG or DICOM"
+    except Image.DecompressionBombError:
+        cause = f"it has over {MAX_IMAGE_PIXELS:,} pixels"
+    except InputError as error:
+        cause = str(error)
     except MemoryError:
         raise
     except Exception as error:  # The decoders raise nearly anything on a damaged file.
-        cause = getattr(error, "strerror", None) or str(error)
+        cause = why_unreadable(error)
     name = f" {file}" if isinstance(file, Path) else ""
     raise InputError(f"cannot read the image{name}: {cause}")
 

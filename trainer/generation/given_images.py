@@ -12,7 +12,7 @@ from rewardtune.trainer.errors import InputError
 
 _VIEWS: tuple[View, ...] = ("frontal", "lateral")
 _ONE_IMAGE = "One image stood for both views, so what only the other would show is a guess."
-_NEVER_ONE_IMAGE = "This model was pretrained without lateral_dropout, and may misread it."
+_NEVER_ONE_IMAGE = "This model was never trained on a lone image, and may misread it."
 _LATERAL_ALONE = "Its header says that it is a lateral, and the model read it as a frontal."
 _SWAPPED = "The two images were swapped, going by their DICOM headers."
 

@@ -200,7 +200,9 @@ class Candidates:
                 f"{first[reason].detail}."
                 for reason, count in counts.most_common()
             )
-            hint = " If the images are elsewhere, give --images." * ("missing image" in counts)
+            hint = " If the images are elsewhere, give their folder (--images)." * (
+                "missing image" in counts
+            )
             raise InputError(f"{self._layout.path}: {error}.{causes}{hint}") from None
 
     def _report(self, kept: list[Kept], vocabulary: int, left_out: list[LeftOut]) -> ImportReport:

@@ -12,7 +12,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TextIO
 
-from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.errors import InputError, why_unreadable
 
 Row = dict[str, str]
 
@@ -46,8 +46,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8 (CSV UTF-8).") from None
     except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {cause}") from None
+        raise InputError(f"cannot read {path}: {why_unreadable(error)}") from None
     except (InputError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -115,9 +114,9 @@ def _records(lines: Iterable[str], delimiter: str, number: int) -> Iterator[tupl
             yield number, [cell.strip() for cell in cells]
             number += len(spanned)
             spanned.clear()
-    except csv.Error as error:
+    except csv.Error:
         cause = "a quotation mark is not closed, or a cell is far too long"
-        raise InputError(f"line {number}: {cause} ({error})") from None
+        raise InputError(f"line {number}: {cause}") from None
 
 
 def _rows(

@@ -42,8 +42,9 @@ class AllowedPaths:
     def _refusal(self, path: Path) -> PathNotAllowedError:
         folders = ", ".join(map(str, self.folders or ())) or "it has none"
         return PathNotAllowedError(
-            f"{path} is not inside the server's data folders ({folders}). Start the server with "
-            "--data-folder, or run the command on the server's machine, which may use any path."
+            f"{path} is not inside the server's data folders ({folders}). Start the server with a "
+            "data folder that holds it (--data-folder). A command on the server's machine may use "
+            "any path."
         )
 
 

@@ -86,11 +86,12 @@ def cut(save):
         (os.mkfifo, "no such file"),
         (lambda path: path.touch(), "not PNG, JPEG or DICOM"),
         (lambda path: Image.fromarray(GREY).save(path, "GIF"), "not PNG, JPEG or DICOM"),
-        (cut(png(picture(0, "lateral"))), "truncated"),
-        (cut(FORMS["DICOM, 16 bits"]), "less than expected"),
+        (cut(png(picture(0, "lateral"))), "cut short"),
+        (cut(FORMS["DICOM, 16 bits"]), "cut short"),
         (lambda path: save_dicom(path, np.stack([DEEP, DEEP])), "2 frames"),
         (lambda path: save_dicom(path, DEEP, Rows=60_000, Columns=60_000), "60,000 x 60,000"),
         (lambda path: Image.new("1", (8001, 8000)).save(path, "PNG"), "8,001 x 8,000 pixels"),
+        (lambda path: Image.new("1", (14_000,) * 2).save(path, "PNG"), "over 64,000,000 pixels$"),
     ],
 )
 def test_an_unreadable_image_is_named_with_its_cause(tmp_path, save, cause):

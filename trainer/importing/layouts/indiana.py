@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from rewardtune.trainer.data.images import View, view_named
 from rewardtune.trainer.data.views import ListedImage
-from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.errors import InputError, why_unreadable
 from rewardtune.trainer.importing.listing import (
     IMAGE_FOLDER,
     Listing,
@@ -134,5 +134,4 @@ def _from_archive(source: Source, file: Path) -> Iterator[tuple[str, bytes]]:
                 if is_report and member.isfile() and (xml := archive.extractfile(member)):
                     yield name, xml.read(_MAX_XML_BYTES + 1)
     except (OSError, EOFError, tarfile.TarError, zlib.error) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"cannot read the archive {file}: {cause}") from None
+        raise InputError(f"cannot read the archive {file}: {why_unreadable(error)}") from None

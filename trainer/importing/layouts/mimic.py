@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rewardtune.trainer.data.images import View, view_named
 from rewardtune.trainer.data.views import ListedImage
-from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.errors import InputError, why_unreadable
 from rewardtune.trainer.importing.listing import (
     Listing,
     Source,
@@ -120,12 +120,12 @@ def _reports(
         raise InputError(
             f"there are no report files, such as files/{stems[0] if stems else '...'}.txt, in "
             f"{source.reports or folder}. They are published apart from the JPEG images: "
-            "give their folder or zip archive with --reports"
+            "give their folder or zip archive as the reports (--reports)"
         )
     try:
         archive = zipfile.ZipFile(source.allowed.admit(zipped))
     except (OSError, zipfile.BadZipFile) as error:
-        raise InputError(f"cannot read the archive {zipped}: {error}") from None
+        raise InputError(f"cannot read the archive {zipped}: {why_unreadable(error)}") from None
     members = {"/".join(name.split("/")[-3:]): name for name in archive.namelist()}
 
     def read_member(stem: str) -> bytes:

@@ -7,6 +7,7 @@ import { address, linkWith } from "../core/router.js";
 import { titleOf } from "../core/searches.js";
 import { redraw } from "../core/signals.js";
 import { field, select } from "../parts/fields.js";
+import { attempt, mark } from "../parts/problems.js";
 import * as ui from "../parts/widgets.js";
 
 const VIEWS = [
@@ -64,6 +65,7 @@ export function generateView() {
   }
 
   function onchange({ target }) {
+    mark(target.form, null);
     if (!target.files) return choose(target.value);
     answer = {};
     URL.revokeObjectURL(previews[target.name]);
@@ -74,17 +76,16 @@ export function generateView() {
   }
 
   async function onsubmit(event) {
-    event.preventDefault();
-    if (present().isWriting) return;
-    const data = new FormData(event.target);
-    if (!data.get("lateral").name) data.delete("lateral");
-    const asked = (answer = { isWriting: true, model: chosen() });
-    redraw();
-    const reply = await post("/generate", data).then(
-      (written) => ({ written }),
-      (error) => ({ problem: error.message }),
-    );
-    if (answer === asked) answer = { ...reply, model: asked.model };
+    const asked = { isWriting: true, model: chosen() };
+    let written;
+    const problem = await attempt(event, async (data) => {
+      if (!data.get("lateral").name) data.delete("lateral");
+      answer = asked;
+      redraw();
+      written = await post("/generate", data);
+    });
+    if (answer !== asked) return;
+    answer = { written, problem: !problem?.control && problem?.text, model: asked.model };
     redraw();
   }
 
@@ -103,10 +104,7 @@ export function generateView() {
       { hint: "The server keeps neither the images nor the report." },
       field("Model", select("model", options, model.name, { ".value": model.name })),
       h("div.halves", VIEWS.map(upload)),
-      h(
-        "div",
-        h("button.primary", { "aria-busy": present().isWriting && "true" }, "Write the report"),
-      ),
+      h("div", h("button.primary", "Write the report")),
     );
   }
 
@@ -120,7 +118,12 @@ export function generateView() {
     }
     return [
       title,
-      h("form.halves.generate", { onchange, onsubmit }, uploadCard(), reportCard(present())),
+      h(
+        "form.halves.generate",
+        { novalidate: true, onchange, onsubmit },
+        uploadCard(),
+        reportCard(present()),
+      ),
     ];
   }
 
@@ -134,7 +137,7 @@ function reportCard({ isWriting, written, problem, model }) {
   return ui.card(
     "Report",
     { "aria-live": "polite", hint: written && model.label },
-    problem && ui.notice("bad", problem),
+    problem && ui.notice("bad", ui.prose(problem)),
     written && [
       h("p.written", written.report),
       written.notes.map((note) => ui.notice("warn", note)),
