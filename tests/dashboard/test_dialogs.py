@@ -35,7 +35,7 @@ def test_a_dataset_is_picked_from_the_data_folders(tab, server, phantom_files):
             tab.fill({"Find a name": name})
         folder.get_by_text(name, exact=True).dblclick()
         expect(folder.locator("b")).not_to_have_text(above)
-    expect(folder).to_contain_text("looks like R2Gen")
+    expect(folder).to_contain_text("read as R2Gen")
     expect(page.get_by_label("Path")).to_have_value(str(phantom_files))
     tab.press("annotation.json")
     expect(page.get_by_label("Path")).to_have_value(str(phantom_files / "annotation.json"))

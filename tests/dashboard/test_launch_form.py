@@ -143,3 +143,21 @@ def test_the_estimate_goes_while_the_server_is_away(tab):
     expect(summary).not_to_contain_text("New trainings")
     tab.page.unroute("**/api/v1/**")
     expect(summary).to_contain_text("New trainings")
+
+
+def test_the_form_follows_the_bases_and_the_memo(tab, server):
+    table = "renewed,score\n1,1\n2,2\n"
+    page, summary = tab.page, tab.card("Before you start")
+    page.route("**/api/v1/bases?*", lambda route: route.fulfill(json=[]))
+    tab.go("/new")
+    subjects = page.get_by_role("combobox", name="Base or runner")
+    subjects.select_option("/table")
+    tab.upload("Table file", table.encode())
+    expect(summary).to_contain_text("New trainings2What")
+    expect(subjects).not_to_contain_text("phantoms")
+
+    page.unroute("**/api/v1/bases?*")
+    server.search(table=table, strategy="grid")
+    expect(summary).to_contain_text("New trainings0What")
+    expect(subjects).to_contain_text("phantoms")
+    expect(subjects).to_have_value("/table")

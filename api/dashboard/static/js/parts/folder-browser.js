@@ -21,6 +21,14 @@ class FolderBrowser extends HTMLElement {
 
   connectedCallback() {
     this.#setOpen(this.isOpen);
+    // A path that is typed is no longer the folder on show.
+    this.#input.addEventListener("input", ({ isTrusted }) => {
+      if (isTrusted && this.#folder?.path) this.#setOpen(false);
+    });
+  }
+
+  get #input() {
+    return this.closest("form").elements[this.field];
   }
 
   #setOpen(isOpen) {
@@ -39,10 +47,8 @@ class FolderBrowser extends HTMLElement {
   }
 
   #fill(path) {
-    const input = this.closest("form").elements[this.field];
-    input.value = path ?? "";
-    input.dispatchEvent(new Event("input", { bubbles: true }));
-    return input;
+    this.#input.value = path ?? "";
+    this.#input.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   #enter(path) {
@@ -54,7 +60,8 @@ class FolderBrowser extends HTMLElement {
 
   #choose({ path, is_folder }) {
     if (is_folder) return this.#enter(path);
-    this.#fill(path).focus();
+    this.#fill(path);
+    this.#input.focus();
     this.#setOpen(false);
   }
 
@@ -88,7 +95,7 @@ class FolderBrowser extends HTMLElement {
         "header.small",
         path && button("Up", () => this.#enter(parent)),
         h("b", path ?? "The server's data folders"),
-        layout && tag(`looks like ${layout}`, "good"),
+        layout && tag(`read as ${layout}`, "good"),
       ),
       (is_cut || this.#containing) && h("input", filter),
       entries.length > 0
