@@ -80,8 +80,8 @@ def evaluate_model(scoring: Scoring) -> ModelEvaluation:
     from rewardtune.trainer.evaluation.bootstrap import Resampled
 
     model, split, evaluator = scoring.model, scoring.split, scoring.evaluator
-    evaluation, written = scoring.measured()
-    against = _against(scoring.against, model, written) if scoring.against else None
+    (evaluation, written), rival = scoring.measured(), scoring.against
+    against = rival and compare_models(model, written, rival.model, rival.measured()[1])
     references = [report.reference for report in written]
     ours = Resampled.of_written(written)
 
@@ -113,24 +113,25 @@ def evaluate_model(scoring: Scoring) -> ModelEvaluation:
     )
 
 
-def _against(rival: Scoring, model: Model, written: list[WrittenReport]) -> Rival:
+def compare_models(
+    model: Model, written: list[WrittenReport], other: Model, its_reports: list[WrittenReport]
+) -> Rival:
     """Two datasets may have studies in common, as when only their backbones differ."""
     from rewardtune.trainer.evaluation.paired import METHOD, paired_test
     from rewardtune.trainer.evaluation.tallies import Tallies
 
-    other, (_, its_reports) = rival.model, rival.measured()
     theirs = {(report.study, report.reference): report for report in its_reports}
     ours = [report for report in written if (report.study, report.reference) in theirs]
     if not ours:
         raise InputError(
-            f"against: the {rival.split} splits of {model.dataset} and {other.dataset} have no "
+            f"against: these splits of {model.dataset} and {other.dataset} have no "
             "study in common with the same reference, so the two models cannot be paired"
         )
     paired = [theirs[report.study, report.reference] for report in ours]
     notes = [note.replace("The model", "The other model") for note in caveats(other)]
     if len(ours) < max(len(written), len(its_reports)):
         notes.append(
-            f"The two are compared on the {len(ours):,} studies that the {rival.split} splits of "
+            f"The two are compared on the {len(ours):,} studies that these splits of "
             f"{model.dataset} and {other.dataset} share."
         )
     if other.decoding != model.decoding:

@@ -4,7 +4,12 @@ from dataclasses import asdict
 import pytest
 
 from rewardtune import Client
+from rewardtune.search_service.models.scores import compare_models
 from rewardtune.search_service.schemas.model_requests import PairedScoreRequest
+from rewardtune.search_service.schemas.models import Model
+from rewardtune.trainer.errors import InputError
+from rewardtune.trainer.results import WrittenReport
+from rewardtune.trainer.settings import Decoding
 from tests.support.in_process import call
 from tests.trainer.test_paired import REFERENCES, WRITTEN
 
@@ -46,3 +51,16 @@ def test_files_of_other_studies(tmp_path, studies, options, said):
     theirs = write(tmp_path / "theirs.json", REFERENCES, studies)
     done = call(tmp_path, "score", references, ours, "--against", theirs, *options)
     assert said in done.stdout + done.stderr
+
+
+def test_models_of_two_datasets_are_paired_on_the_studies_that_they_share():
+    one, other = (
+        Model.model_construct(dataset=name, synthetic=False, decoding=Decoding()) for name in "ab"
+    )
+    reports = list(map(WrittenReport, map(str, range(40)), REFERENCES, WRITTEN))
+    rival = compare_models(one, reports[:30], other, reports[:9:-1])
+    assert (rival.studies, rival.differences["score"].gain) == (20, 0)
+    assert "the 20 studies that these splits of a and b share" in rival.notes[0]
+    reworded = [WrittenReport(each.study, "no finding", each.candidate) for each in reports]
+    with pytest.raises(InputError, match="cannot be paired"):
+        compare_models(one, reports, other, reworded)
