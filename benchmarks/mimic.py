@@ -27,7 +27,7 @@ def project_mimic(root: Path, backbone: str) -> None:
     grainy = (large + random.normal(0, 2, large.shape)).clip(0, 255).astype(np.uint8)
     Image.fromarray(grainy).save(file, quality=95)
     settings = replace(PRESETS["small"].data, backbone=backbone)
-    pixels = read_xray(file, settings.image_side).pixels
+    pixels = read_xray(file, side := settings.image_side).pixels
     row = raw_features([[pixels]] * 4, settings)[0]
 
     def seconds_each(work: Callable[[], object], items: int) -> float:
@@ -35,9 +35,14 @@ def project_mimic(root: Path, backbone: str) -> None:
         work()
         return (time.process_time() - began) / items
 
-    image = seconds_each(lambda: [read_xray(file, settings.image_side) for _ in range(32)], 32)
+    def reading(drafts: bool) -> float:
+        return seconds_each(lambda: [read_xray(file, side, drafts) for _ in range(16)], 16)
+
+    whole, image = reading(drafts=False), reading(drafts=True)
+    difference = np.abs(read_xray(file, side, drafts=True).pixels - pixels).mean()
     study = seconds_each(lambda: raw_features([[pixels]] * 32, settings), 32)
     print(f"Reading a {file.stat().st_size / 1e6:.1f} MB JPEG: {1000 * image:.0f} CPU ms")
+    print(f"At full size: {1000 * whole:.0f} CPU ms, with pixels {difference:.2%} apart")
     print(f"A study through {backbone}: {1000 * study:.0f} CPU ms, {row.nbytes:,} bytes")
     print(
         f"Projected for MIMIC-CXR: {MIMIC_IMAGES * image / 3600:.1f} CPU hours of reading, "

@@ -3,7 +3,7 @@
 import io
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Literal
 
@@ -30,6 +30,7 @@ _DICOM_PREAMBLE = 128
 # Without a preamble, a file begins with the mark, or with an early element of group 2 or 8.
 _BARE_DICOM = re.compile(rb"DICM\x02\0|[\x02\x08]\0[\0-\x20]\0|\0\x08\0[\0-\x20]")
 _LONGEST_VIEW_NAME = 24
+_SMALLEST_DRAFT = 256  # Below this side, there is no time left to gain.
 # Of a picture's range, between its darker and its brighter regions. IU X-Ray's least is 0.3.
 _COARSE_SIDE, _LEAST_CONTRAST = 8, 0.02
 
@@ -40,6 +41,8 @@ class Xray:
     """From 0 for the picture's darkest value to 1 for its brightest, bone being bright."""
     view: View | None
     """As a DICOM header states it."""
+    is_drafted: bool = False
+    """It is a large JPEG, which the decoder scaled down as it read."""
 
 
 def view_named(position: str) -> View | None:
@@ -48,16 +51,16 @@ def view_named(position: str) -> View | None:
     return _VIEWS.get(re.sub(r"[\W_]", "", name))
 
 
-def read_xray(file: ImageFile, side: int) -> Xray:
-    """Scaled to [side, side], whatever its shape."""
-    whole = _read(file)
+def read_xray(file: ImageFile, side: int, drafts: bool = False) -> Xray:
+    """Scaled to [side, side], whatever its shape. Drafts are faster, and differ a little."""
+    whole = _read(file, max(2 * side, _SMALLEST_DRAFT) if drafts else None)
     square = Image.fromarray(whole.pixels).resize((side, side), Image.Resampling.BILINEAR)
-    return Xray(np.asarray(square), whole.view)
+    return replace(whole, pixels=np.asarray(square))
 
 
 def thumbnail(file: ImageFile, longest_side: int) -> bytes:
     """A PNG in the picture's own shape."""
-    image = Image.fromarray((255 * _read(file).pixels).round().astype(np.uint8))
+    image = Image.fromarray((255 * _read(file, longest_side).pixels).round().astype(np.uint8))
     image.thumbnail((longest_side, longest_side))
     png = io.BytesIO()
     image.save(png, "PNG")
@@ -79,14 +82,14 @@ def is_blank(pixels: Pixels) -> bool:
     return bool(brighter - darker < _LEAST_CONTRAST)
 
 
-def _read(file: ImageFile) -> Xray:
+def _read(file: ImageFile, draft_side: int | None) -> Xray:
     try:
         if not isinstance(file, Path):
-            return _decode(file)
+            return _decode(file, draft_side)
         if not file.is_file():  # Opening a pipe would wait for ever.
             raise InputError("there is no such file")
         with file.open("rb") as stream:
-            return _decode(stream)
+            return _decode(stream, draft_side)
     except UnidentifiedImageError:
         cause = "it is not PNG, JPEG or DICOM"
     except Image.DecompressionBombError:
@@ -101,23 +104,30 @@ def _read(file: ImageFile) -> Xray:
     raise InputError(f"cannot read the image{name}: {cause}")
 
 
-def _decode(stream: BinaryIO) -> Xray:
-    values, view = _dicom(stream) if is_dicom(stream) else (_png_or_jpeg(stream), None)
+def _decode(stream: BinaryIO, draft_side: int | None) -> Xray:
+    xray = Xray(*_dicom(stream)) if is_dicom(stream) else _png_or_jpeg(stream, draft_side)
+    values = xray.pixels
     # Files seldom use, or even state, their whole range. The picture's own makes all depths alike.
     darkest, brightest = values.min(), values.max()
     if not np.isfinite(brightest - darkest):
         raise InputError("its pixels are not all finite")
     values -= darkest
     values /= (brightest - darkest) or 1
-    return Xray(values, view)
+    return xray
 
 
-def _png_or_jpeg(stream: BinaryIO) -> Pixels:
+def _png_or_jpeg(stream: BinaryIO, draft_side: int | None) -> Xray:
     with Image.open(stream, formats=("PNG", "JPEG")) as image:
         _check_size(*image.size)
+        whole = image.size
+        if draft_side:  # By a half, a quarter or an eighth, if both sides stay this long.
+            image.draft(None, (draft_side, draft_side))
+        is_drafted = image.size != whole
         ImageOps.exif_transpose(image, in_place=True)
         is_grey = image.mode in ("L", "I", "I;16")
-        return np.array(image if is_grey else image.convert("L"), np.float32)
+        return Xray(
+            np.array(image if is_grey else image.convert("L"), np.float32), None, is_drafted
+        )
 
 
 def _dicom(stream: BinaryIO) -> tuple[Pixels, View | None]:

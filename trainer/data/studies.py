@@ -44,6 +44,8 @@ class Index:
     studies: list[StoredStudy]
     """In the order of the features' rows."""
     own_backbone: OwnBackbone | None = None
+    drafts: bool = False
+    """Its large JPEGs were scaled as they were decoded, and so must its models' be."""
 
     def save(self, folder: Path) -> None:
         write_json(folder / INDEX_FILE, asdict(self))
@@ -67,6 +69,7 @@ def _read_index(file: Path, _version: tuple[int, int]) -> Index:
         stored["vocabulary"],
         [StoredStudy(study["id"], study["split"], study["report"]) for study in stored["studies"]],
         own_backbone_in(stored),
+        stored.get("drafts", False),
     )
 
 

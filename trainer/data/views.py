@@ -34,6 +34,7 @@ class Views:
     by_symmetry: bool
     first_view: View | None
     """What is stated of the first."""
+    is_drafted: bool
 
 
 def view_in_name(path: PurePath) -> View | None:
@@ -46,12 +47,12 @@ def indispensable(lost: ListedImage, others: Sequence[ListedImage]) -> bool:
     return len(others) < 2 or (lost.view is not None and all(o.view != lost.view for o in others))
 
 
-def read_views(images: Sequence[ListedImage], side: int) -> Views:
+def read_views(images: Sequence[ListedImage], side: int, drafts: bool = False) -> Views:
     """A DICOM header decides first, then what the source states, then left-right symmetry."""
     read, errors = {}, {}
     for image in images:
         try:
-            read[image] = read_xray(image.path, side)
+            read[image] = read_xray(image.path, side, drafts)
         except InputError as error:
             errors[image] = error
     for image, fault in errors.items():
@@ -71,6 +72,7 @@ def read_views(images: Sequence[ListedImage], side: int) -> Views:
         tuple(read[image].pixels for image in chosen),
         by_symmetry=len(read) > 1 and not any(stated.values()),
         first_view=read[chosen[0]].view or chosen[0].view,
+        is_drafted=any(read[image].is_drafted for image in chosen),
     )
 
 

@@ -47,12 +47,15 @@ class Companions:
     vocabulary: list[str]
     decoding: Decoding
     own_backbone: OwnBackbone | None
+    drafts: bool
 
     @classmethod
     def of_dataset(cls, dataset: Path, decoding: Decoding) -> Self:
         index = read_index(dataset)
         statistics = np.load(dataset / STATISTICS_FILE)
-        return cls(index.settings, statistics, index.vocabulary, decoding, index.own_backbone)
+        return cls(
+            index.settings, statistics, index.vocabulary, decoding, index.own_backbone, index.drafts
+        )
 
     @classmethod
     def of_export(cls, folder: Path) -> Self:
@@ -66,6 +69,7 @@ class Companions:
                 json.loads((folder / _VOCABULARY_FILE).read_bytes()),
                 Decoding(**settings["decoding"]),
                 own_backbone_in(settings),
+                settings.get("drafts", False),
             )
         except KeyError as error:
             raise InputError(f"{folder / _SETTINGS_FILE} lacks {error}") from None
@@ -90,6 +94,7 @@ def export_files(
             "decoding": asdict(decoding),
             "origin": origin,
             **({"own_backbone": asdict(index.own_backbone)} if index.own_backbone else {}),
+            **({"drafts": True} if index.drafts else {}),
         },
         _VOCABULARY_FILE: index.vocabulary,
         "weights.json": weights,

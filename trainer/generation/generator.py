@@ -74,7 +74,8 @@ class Generator:
         if not studies:
             raise InputError("a report needs a study")
         data, optional = self._companions.data, self._model.settings.lateral_dropout > 0
-        given = [read_given(list(map(Path, views)), data.image_side, optional) for views in studies]
+        reading = data.image_side, optional, self._companions.drafts
+        given = [read_given(list(map(Path, views)), *reading) for views in studies]
         raw = raw_features([each.pixels for each in given], data, self._companions.own_backbone)
         return list(map(Written, self._write(raw), (each.notes for each in given)))
 

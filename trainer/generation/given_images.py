@@ -23,10 +23,12 @@ class GivenImages:
     notes: list[str]
 
 
-def read_given(files: Sequence[Path], side: int, lateral_is_optional: bool) -> GivenImages:
+def read_given(
+    files: Sequence[Path], side: int, lateral_is_optional: bool, drafts: bool = False
+) -> GivenImages:
     if not 1 <= len(files) <= len(_VIEWS):
         raise InputError("a study needs one image, or a frontal and then a lateral one")
-    views = read_views(list(map(ListedImage, files, _VIEWS)), side)
+    views = read_views(list(map(ListedImage, files, _VIEWS)), side, drafts)
     for file, pixels in zip(views.paths, views.pixels, strict=True):
         if is_blank(pixels):
             raise InputError(f"the image {file} is blank")

@@ -70,7 +70,8 @@ def build_dataset(
     if features:
         with (folder / FEATURES_FILE).open("rb") as file:
             content_id = fingerprint([content_id, hashlib.file_digest(file, "sha256").hexdigest()])
-    index = Index(content_id, settings, selection.vocabulary, stored, own)
+    drafts = any(each.seen.is_drafted for each in selection.kept)
+    index = Index(content_id, settings, selection.vocabulary, stored, own, drafts)
     dataset = Dataset(folder, index)
     constant_report = _best_constant_report(dataset, on_progress)
     reader = reader_of(dataset, on_progress)
@@ -98,7 +99,7 @@ def build_dataset(
 
 
 def _content_id(selection: Selection, settings: DataSettings) -> str:
-    """By pictures and words, so neither paths nor file formats matter."""
+    """By the words, and the very pixels that the backbone saw, wherever those came from."""
     content = hashlib.sha256()
     for each in selection.kept:
         study = each.study.id, each.split, each.study.report, each.seen.digests

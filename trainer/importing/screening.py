@@ -33,7 +33,7 @@ _MOST_THREADS = 8
 _SHOWN_PER_REASON = 20
 _FEW_STUDIES = 30
 # Raise it when the same source gives other rows, so that no interrupted import mixes the two.
-_SELECTION_VERSION = 3
+_SELECTION_VERSION = 4
 _NO_TEXT = {
     "both": "its report has no words, or neither Findings nor Impression",
     "findings": "its report has no Findings section, or only a placeholder there",
@@ -49,6 +49,7 @@ class Seen:
     """The places of its frontal and lateral image among those listed."""
     digests: Sequence[str]
     by_symmetry: bool
+    is_drafted: bool
 
 
 Outcome = Seen | str
@@ -178,12 +179,12 @@ class Candidates:
         # Again, since hours may have passed, and a file may have become a link.
         images = [ListedImage(self._allowed.admit(each.path), each.view) for each in study.images]
         try:
-            views = read_views(images, self.settings.image_side)
+            views = read_views(images, self.settings.image_side, drafts=True)
         except InputError as error:
             return str(error), ()
         paths = [image.path for image in images]
-        digests = list(map(_digest, views.pixels))
-        return Seen(list(map(paths.index, views.paths)), digests, views.by_symmetry), views.pixels
+        chosen, digests = list(map(paths.index, views.paths)), list(map(_digest, views.pixels))
+        return Seen(chosen, digests, views.by_symmetry, views.is_drafted), views.pixels
 
     def _splits(
         self, studies: Sequence[Study], left_out: Sequence[LeftOut], pictures: Pictures = ()

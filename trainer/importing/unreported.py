@@ -91,5 +91,5 @@ def _in_order(listed: list[ListedImage], allowed: AllowedPaths) -> tuple[Path, .
     paths = tuple(allowed.admit(image.path) for image in listed)
     if len(paths) > 1:
         with suppress(InputError):  # It is raised again, for this study alone, when it is used.
-            return read_views(listed, _SIDE).paths
+            return read_views(listed, _SIDE, drafts=True).paths
     return paths[:2]
