@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from rewardtune.search_service.errors import ConflictError, DiskFullError, NotFoundError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.planning.datasets import plan_dataset
-from rewardtune.search_service.planning.estimate import Done, estimate, trial_bounds
+from rewardtune.search_service.planning.estimate import Done, estimate, may_be_refused, trial_bounds
 from rewardtune.search_service.planning.extension import done_by, extended_plan
 from rewardtune.search_service.planning.language import check_language
 from rewardtune.search_service.planning.plans import earlier_observations, plan_base, plan_search
@@ -198,6 +198,8 @@ class Coordinator:
                 charge_interrupted(db, self._home, search_id)
 
     def _refuse_if_too_large(self, plan: Plan, begun: Search | None = None) -> None:
+        if not may_be_refused(plan):
+            return  # An estimate reads every trial of the subject.
         with self._database.read() as db:
             done = done_by(db, begun, plan) if begun else Done()
             refusal = estimate(db, self._home, plan, workers=1, done=done).refusal

@@ -158,7 +158,7 @@ def search(
             name=name,
         ),
     )
-    with connect(url, trains=not dry_run) as client:
+    with connect(url, trains=not dry_run, launches=not (dry_run or external)) as client:
         if dry_run:
             show(client.estimate(request), as_json)
         else:

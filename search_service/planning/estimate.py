@@ -149,8 +149,12 @@ def _stored(db: Connection, home: Home, plan: Plan) -> tuple[set[Identity], set[
     return scored, removed
 
 
+def may_be_refused(plan: Plan) -> bool:
+    return plan.max_trials is None and plan.max_seconds is None
+
+
 def _refusal(plan: Plan, trainings: int, blends: int) -> str | None:
-    if plan.max_trials is not None or plan.max_seconds is not None:
+    if not may_be_refused(plan):
         return None
     if trainings > MOST_TRAININGS_UNASKED:
         need = f"{trainings} new trainings, over the limit of {MOST_TRAININGS_UNASKED}"

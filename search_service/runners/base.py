@@ -73,11 +73,12 @@ def metrics_of(
     score: float | None, evaluation: Evaluation | None, reported: Mapping[str, float] | None
 ) -> dict[str, float]:
     """Every number that was measured, by name, whichever kind of runner measured it."""
-    values: Mapping[str, object] | None = reported
+    if not (evaluation or reported):
+        return {} if score is None else {"score": score}
+    values: Mapping[str, object] = reported or {}
     if evaluation:
         values = vars(evaluation) | (evaluation.own_rewards or {})
-    named = (values or {"score": score}).items()
-    return {name: value for name, value in named if isinstance(value, int | float)}
+    return {name: value for name, value in values.items() if isinstance(value, int | float)}
 
 
 def objective_value(evaluation: Evaluation, objective: Mapping[str, float] | None) -> float:

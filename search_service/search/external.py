@@ -64,7 +64,7 @@ class ExternalSearch:
                     self._share(db, search, trial, told, result)
             # Also when nothing changed, since the first telling may have been cut off here.
             if search.status == "waiting" or (changed and search.status != "cancelled"):
-                self._play()
+                self._play(ledger)
 
     def _share(
         self,
@@ -99,8 +99,8 @@ class ExternalSearch:
                 search = searches.get(db, self._id)
             yield search
 
-    def _play(self) -> SearchRun:
-        run = SearchRun(self._home, self._database, self._id)
+    def _play(self, ledger: Ledger | None = None) -> SearchRun:
+        run = SearchRun(self._home, self._database, self._id, ledger)
         run.advance()
         if run.answer is None:
             with self._database.write() as db:

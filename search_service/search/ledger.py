@@ -1,8 +1,8 @@
 """One search's trials, what they cost, and which of them leads."""
 
+import math
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -11,7 +11,7 @@ from rewardtune.search_service.home import Home
 from rewardtune.search_service.runners.base import TrialResult, metrics_of
 from rewardtune.search_service.schemas.searches import CONTENDING, Best, Cost, Result, Search, Trial
 from rewardtune.search_service.store import history, searches
-from rewardtune.search_service.strategies.base import Observation, Stage
+from rewardtune.search_service.strategies.base import EXPLORING, Observation, Stage
 from rewardtune.search_service.strategies.goal import Goal, Metrics
 from rewardtune.search_service.strategies.values import Params, Weights
 from rewardtune.search_service.tracking.meters import Meter
@@ -59,46 +59,60 @@ class Ledger:
     def contenders(self) -> list[Trial]:
         return list(filter(_contends, self.trials.values()))
 
+    def last_affordable(self, stage: Stage | None, max_seconds: float | None) -> float:
+        """The number of the last trial that the time budget lets start."""
+        if max_seconds is None or stage not in EXPLORING or self.result.cost.seconds < max_seconds:
+            return math.inf
+        trials = [trial for trial in self.trials.values() if trial.stage == stage]
+        begun = [trial.number for trial in trials if trial.seconds_paid]
+        if not begun and not any(trial.status == "finished" for trial in trials):
+            return math.inf  # However small the budget, something is tried.
+        # All up to the last that was begun were within the budget, and a retry may fill a gap.
+        return max(begun, default=0)
+
     def settle(self, trial: Trial, result: TrialResult, trained: bool, paid: float = 0) -> None:
-        validation = result.validation
-        with self._recounting(trial):
-            trial.validation, trial.reported = validation.evaluation, validation.reported
-            trial.seconds_paid += paid
-            trial.seconds = max(result.seconds + validation.seconds, trial.seconds_paid)
-            # The training stays in the memo, for a search with another objective.
-            if cause := validation.lacks(self.goal):
-                trial.status, trial.error = "failed", cause
-                return
-            trial.status, trial.collapsed = "finished", validation.collapsed
-            trial.score = validation.value(self._objective)
-            trial.unmet = self.goal.unmet(validation.metrics) if self.goal.limits else []
-            trial.source = (
-                "blended" if trial.stage == "blends" else "trained" if trained else "reused"
-            )
+        validation, paid = result.validation, trial.seconds_paid + paid
+        changes = {
+            "validation": validation.evaluation,
+            "reported": validation.reported,
+            "seconds_paid": paid,
+            "seconds": max(result.seconds + validation.seconds, paid),
+        }
+        # The training stays in the memo, for a search with another objective.
+        if cause := validation.lacks(self.goal):
+            self._change(trial, **changes, status="failed", error=cause)
+            return
+        self._change(
+            trial,
+            **changes,
+            status="finished",
+            collapsed=validation.collapsed,
+            score=validation.value(self._objective),
+            unmet=self.goal.unmet(validation.metrics) if self.goal.limits else [],
+            source="blended" if trial.stage == "blends" else "trained" if trained else "reused",
+        )
 
     def reopen(self, trial: Trial) -> None:
         """Forget its result, and what was paid for that. Only an external trial's can be wrong."""
-        if trial.status == "finished":
+        was_finished = trial.status == "finished"
+        forgotten = dict.fromkeys(("source", "score", "reported", "error"))
+        self._change(trial, **forgotten, status="queued", collapsed=False, unmet=[])
+        if was_finished:
             trial.seconds = trial.seconds_paid = 0
-            # The last answer may rest on it.
+            # The last answer may rest on it, and so may the leader and the front.
             self.result = Result(**{name: getattr(self.result, name) for name in APART_FROM_ANSWER})
-        trial.status, trial.collapsed, trial.unmet = "queued", False, []
-        trial.source = trial.score = trial.reported = trial.error = None
-        self._count_all()
+            self._count_all()
 
     def settle_restored(self, trial: Trial) -> None:
-        with self._recounting(trial):
-            trial.status, trial.source = "finished", "trained"
+        self._change(trial, status="finished", source="trained")
 
     def charge(self, trial: Trial, seconds: float) -> None:
         """For an attempt that gave no score, or that only restored a checkpoint."""
-        with self._recounting(trial):
-            trial.seconds_paid += seconds
-            trial.seconds = max(trial.seconds, trial.seconds_paid)
+        paid = trial.seconds_paid + seconds
+        self._change(trial, seconds_paid=paid, seconds=max(trial.seconds, paid))
 
     def fail(self, trial: Trial, cause: str) -> None:
-        with self._recounting(trial):
-            trial.status, trial.error = "failed", cause
+        self._change(trial, status="failed", error=cause)
 
     def save(self, db: Connection, changed: Sequence[Trial]) -> None:
         """Store the changed trials, with the cost and the leader as they now stand."""
@@ -110,21 +124,22 @@ class Ledger:
         revision = searches.save_result(db, self.search_id, self.result)
         history.save_trials(db, self.search_id, changed, revision)
 
-    @contextmanager
-    def _recounting(self, trial: Trial) -> Iterator[None]:
+    def _change(self, trial: Trial, **changes: object) -> None:
         self._add_cost(trial, -1)
-        yield
+        vars(trial).update(changes)  # pydantic's own way of setting is a fifth of a large replay.
         self._count(trial)
 
     def _add_cost(self, trial: Trial, sign: int) -> None:
-        cost = self.result.cost
-        cost.trained += sign * (trial.source == "trained")
-        cost.reused += sign * (trial.source == "reused")
-        cost.blended += sign * (trial.source == "blended")
-        cost.failed += sign * (trial.status == "failed" and trial.stage != "history")
-        cost.imported += sign * (trial.stage == "history")
-        cost.seconds += sign * trial.seconds_paid
-        cost.seconds_alone += sign * trial.seconds
+        cost = vars(self.result.cost)
+        if trial.stage == "history":
+            cost["imported"] += sign
+        else:
+            if trial.source:
+                cost[trial.source] += sign
+            if trial.status == "failed":
+                cost["failed"] += sign
+        cost["seconds"] += sign * trial.seconds_paid
+        cost["seconds_alone"] += sign * trial.seconds
 
     def _count_all(self) -> None:
         self.result.cost, self.result.front = Cost(grid_size=self.result.cost.grid_size), []
@@ -135,8 +150,8 @@ class Ledger:
     def _count(self, trial: Trial) -> None:
         self._add_cost(trial, +1)
         if _contends(trial) and not trial.unmet:
-            rivals = (trial, self._leader or trial)
-            self._leader = max(rivals, key=_standing)
+            if not self._leader or _standing(trial) > _standing(self._leader):
+                self._leader = trial
             if self.goal.front and not trial.collapsed:
                 self._offer_to_front(trial)
 
@@ -165,7 +180,8 @@ def _contends(trial: Trial) -> bool:
 
 
 def _standing(trial: Trial) -> tuple[object, ...]:
-    return *Observation(trial.weights, trial.score, trial.collapsed).rank, -trial.number
+    """As `Observation.rank`, among those that have a score and meet the limits."""
+    return not trial.collapsed, trial.score, -trial.number
 
 
 def metrics_of_trial(trial: Trial) -> Metrics:

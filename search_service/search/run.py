@@ -12,18 +12,19 @@ from rewardtune.search_service.errors import ConflictError
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.runners.base import Runner, Task, TrialResult
 from rewardtune.search_service.schemas.plans import blend_runner, space_of, training_runner
-from rewardtune.search_service.schemas.searches import ACTIVE, Candidate, SearchRound, Trial
+from rewardtune.search_service.schemas.searches import ACTIVE, Candidate, Trial
 from rewardtune.search_service.search.context import Context
 from rewardtune.search_service.search.first_trials import FirstTrials
 from rewardtune.search_service.search.job import Job
 from rewardtune.search_service.search.ledger import Ledger, as_observation, charge_interrupted
 from rewardtune.search_service.search.recall import context_of
+from rewardtune.search_service.search.round_log import RoundLog
 from rewardtune.search_service.search.stages import Answer, run_stages
 from rewardtune.search_service.search.steps import Replies, Step, against_limits
-from rewardtune.search_service.store import history, memo, searches
+from rewardtune.search_service.store import memo, searches
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.strategies.base import EXPLORING, Decision, Round, Stage, Strategy
-from rewardtune.search_service.strategies.values import Combination
+from rewardtune.search_service.strategies.base import Round, Stage, Strategy
+from rewardtune.search_service.strategies.values import Combination, Params, Weights
 from rewardtune.search_service.tracking.events import log_event
 from rewardtune.search_service.tracking.meters import Meter
 from rewardtune.trainer.errors import InputError
@@ -32,43 +33,45 @@ from rewardtune.trainer.errors import InputError
 class SearchRun:
     """Starts from the beginning every time: what an earlier run finished is replayed at no cost."""
 
-    def __init__(self, home: Home, database: Database, search_id: str) -> None:
+    def __init__(
+        self, home: Home, database: Database, search_id: str, ledger: Ledger | None = None
+    ) -> None:
+        """`ledger` is the search's, if the caller has just loaded it."""
         with database.write() as db:
             charge_interrupted(db, home, search_id)
             search = searches.get(db, search_id)
             if search.outdated:
                 raise ConflictError(search.outdated)
-            self.ledger = Ledger(db, search)
-            history.clear_rounds(db, search_id)
+            self.ledger = ledger or Ledger(db, search)
+            self._rounds = RoundLog(db, search_id)
         self.home, self.database, self.plan = home, database, search.plan
         self.trainer = self._runner = training_runner(home, self.plan)
         self._first_trials = FirstTrials(database, self.trainer, self.ledger)
         self.answer: Answer | None = None
         self._space = space_of(self.plan)
         self._strategy: Strategy | None = None
-        self._round: SearchRound | None = None
-        self._asked: list[Trial] = []
-        """The present round's trial for each of its candidates."""
+        self._stage: Stage | None = None
+        """Of the present round."""
+        self._asked: list[tuple[Trial, Weights]] = []
+        """The present round's trial for each of its candidates, and the weights as asked."""
         self._wanted: dict[str, Task] = {}
         """Of the present round: neither settled nor handed out."""
         self._trains: set[str] = set()
-        self._jobs_out = 0
+        self._jobs_out = self._round_size = 0
         self._interrupted: deque[Job] = deque()
         """Jobs that count as out, and keep their claims, but need another worker."""
 
     def advance(self) -> None:
         """Go on through every round that needs no more work."""
-        while self.answer is None and not self._wanted and not self._jobs_out:
-            self._give_up_if_nothing_works()
-            try:
-                step = self._stages.send(self._replies()) if self._round else next(self._stages)
-                while not isinstance(step, Round):
-                    self._adopt(step) if isinstance(step, Strategy) else self._note(step)
-                    step = self._stages.send([])
-            except StopIteration as stop:
-                self.answer = stop.value
-            else:
-                self._open(step)
+        try:
+            while self.answer is None and not self._wanted and not self._jobs_out:
+                self._give_up_if_nothing_works()
+                self._open(self._next_round())
+        except StopIteration as stop:
+            self.answer = stop.value
+        finally:
+            if self._rounds.unsaved:
+                self._save_round([])
 
     def next_job(self, slots: int) -> Job | None:
         """None when there is an answer, or when all that is wanted is running, here or not."""
@@ -92,7 +95,7 @@ class SearchRun:
 
     def one_more(self) -> Trial | None:
         """Beyond the present round, for a user who can run more trials than it holds."""
-        if self.answer or not (self._strategy and self._round and self._round.stage == "search"):
+        if self.answer or not (self._strategy and self._stage == "search"):
             return None
         while len(trials := self.ledger.of_stage("search")) < (self.plan.max_trials or math.inf):
             told = (as_observation(t) for t in trials if t.status in ("finished", "failed"))
@@ -100,7 +103,7 @@ class SearchRun:
             combination = self._strategy.one_more(against_limits(told, self.ledger.goal), pending)
             if combination is None:
                 break
-            trial, task = self._enter(combination, self.plan.seed, "search")
+            trial, task = self._enter(*self._space.split(combination), self.plan.seed, "search")
             self._wanted[task.key] = task
             with self.database.write() as db:
                 self.ledger.save(db, self._reuse(db))
@@ -173,9 +176,21 @@ class SearchRun:
             with self.database.write() as db:
                 self.ledger.set_limits(db, strategy.goal)
 
-    def _enter(self, combination: Combination, seed: int, stage: Stage) -> tuple[Trial, Task]:
-        task = self._runner.task_for(self._space, combination, seed)
-        return self.ledger.enter(task.key, *self._space.split(combination), seed, stage), task
+    def _next_round(self) -> Round:
+        step = self._stages.send(self._replies()) if self._stage else next(self._stages)
+        while not isinstance(step, Round):
+            if isinstance(step, Strategy):
+                self._adopt(step)
+            else:
+                self._rounds.decide(step.text, *self._space.split(step.chosen))
+            step = self._stages.send([])
+        return step
+
+    def _enter(
+        self, weights: Weights, params: Params, seed: int, stage: Stage
+    ) -> tuple[Trial, Task]:
+        task = self._runner.task(self._space.weights_identity(weights), seed, params)
+        return self.ledger.enter(task.key, weights, params, seed, stage), task
 
     def _log(self, event: str, job: Job, cause: str | None = None) -> None:
         for trial in (self.ledger.trials[task.key] for task in job.tasks):
@@ -187,27 +202,29 @@ class SearchRun:
         return [self.ledger.trials[task.key] for task in job.tasks]
 
     def _open(self, asked: Round) -> None:
-        stage = asked.stage
+        self._stage = stage = asked.stage
         self._runner = blend_runner(self.home, self.plan) if stage == "blends" else self.trainer
         self._asked, candidates = [], []
         for combination, seed in asked.trials(self.plan.seed):
-            trial, task = self._enter(combination, seed, stage)
-            self._asked.append(trial)
             weights, params = self._space.split(combination)
+            trial, task = self._enter(weights, params, seed, stage)
+            self._asked.append((trial, weights))
             candidates.append(Candidate(weights=weights, params=params, trial=trial.number))
             if trial.status == "skipped":
                 trial.status = "queued"
             if trial.status in ACTIVE:
                 self._wanted[task.key] = task
-        number = self._round.number + 1 if self._round else 1
-        self._round = SearchRound(
-            number=number, stage=stage, purpose=asked.purpose, candidates=candidates
-        )
-        changed = [t for t in self._asked if t.key in self._wanted or stage == "finalists"]
+        self._rounds.open(asked, candidates)
+        if changed := [t for t, _ in self._asked if t.key in self._wanted or stage == "finalists"]:
+            self._save_round(changed)
+        self._round_size = len(self._wanted)
+
+    def _save_round(self, changed: Sequence[Trial]) -> None:
         with self.database.write() as db:
-            self._reuse(db)
+            if changed:
+                self._reuse(db)
             self.ledger.save(db, changed)
-            history.save_round(db, self.ledger.search_id, self._round)
+            self._rounds.save(db)
 
     def _reuse(self, db: Connection) -> list[Trial]:
         """Settle the wanted trials that the memo has by now."""
@@ -218,13 +235,13 @@ class SearchRun:
         return [self.ledger.trials[key] for key in found]
 
     def _job_size(self, slots: int) -> int:
-        """Jobs shrink as a round runs out, so that no worker idles while another has a batch."""
-        return max(1, min(self._runner.tasks_per_job, len(self._wanted) // (2 * slots)))
+        """Two jobs or more for each worker, so that none idles long while another has a batch."""
+        return max(1, min(self._runner.tasks_per_job, self._round_size // (2 * slots)))
 
     def _take_tasks(self, db: Connection, most: int) -> list[Task]:
         tasks: list[Task] = []
         changed = self._reuse(db)
-        last_affordable = self._last_affordable()
+        last_affordable = self.ledger.last_affordable(self._stage, self.plan.max_seconds)
         for key, task in list(self._wanted.items()):
             if len(tasks) == most:
                 break
@@ -249,32 +266,11 @@ class SearchRun:
             self.ledger.save(db, changed)
         return tasks
 
-    def _last_affordable(self) -> float:
-        """The number of the last trial that the time budget lets start."""
-        assert self._round is not None
-        limit, stage = self.plan.max_seconds, self._round.stage
-        if limit is None or stage not in EXPLORING or self.ledger.result.cost.seconds < limit:
-            return math.inf
-        trials = self.ledger.of_stage(stage)
-        begun = [trial.number for trial in trials if trial.seconds_paid]
-        if not begun and not any(trial.status == "finished" for trial in trials):
-            return math.inf  # However small the budget, something is tried.
-        # All up to the last that was begun were within the budget, and a retry may fill a gap.
-        return max(begun, default=0)
-
     def _replies(self) -> Replies:
-        assert self._round is not None
         return [
-            None if trial.status == "skipped" else as_observation(trial, candidate.weights)
-            for candidate, trial in zip(self._round.candidates, self._asked, strict=True)
+            None if trial.status == "skipped" else as_observation(trial, weights)
+            for trial, weights in self._asked
         ]
-
-    def _note(self, decision: Decision) -> None:
-        assert self._round is not None
-        self._round.decision = decision.text
-        self._round.chosen, self._round.chosen_params = self._space.split(decision.chosen)
-        with self.database.write() as db:
-            history.save_round(db, self.ledger.search_id, self._round)
 
     def _give_up_if_nothing_works(self) -> None:
         # An external search's user sees each failure, and may be about to tell a result instead.

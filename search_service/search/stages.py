@@ -138,7 +138,7 @@ def _within(
     space: Space,
 ) -> Sequence[Combination]:
     """The candidates before the first that would exceed the budget."""
-    if max_trials is not None:
+    if max_trials is not None and len(seen) + len(candidates) > max_trials:
         new: set[Identity] = set()
         for position, combination in enumerate(candidates):
             if (identity := space.identity(combination)) not in seen:

@@ -1,17 +1,18 @@
 """What each search asked for: its trials in order, and its rounds."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, get_args
 
+from pydantic_core import to_json
 from sqlalchemy import (
+    JSON,
     ColumnElement,
     Connection,
     Row,
     Text,
     delete,
     func,
-    insert,
     select,
     type_coerce,
     update,
@@ -27,14 +28,21 @@ from rewardtune.trainer.errors import InputError
 # What SQLite's JSON paths can spell.
 _JSON_KEY = re.compile(r'[^"\\\x00-\x1f]+')
 _SORT_COLUMNS = ("number", "score", "seconds", "status", "source", "stage", "collapsed", "seed")
+# Past SQLAlchemy, whose conversions cost twice what SQLite's own work does.
+_SAVE_TRIAL = "INSERT OR REPLACE INTO search_trials ({}) VALUES (:{})".format(
+    ", ".join(search_trials.c.keys()), ", :".join(search_trials.c.keys())
+)
+_JSON_COLUMNS = [column.name for column in search_trials.c if isinstance(column.type, JSON)]
 
 
 def save_trials(db: Connection, search_id: str, trials: Sequence[Trial], revision: int) -> None:
-    rows = [
-        {**t.model_dump(mode="json"), "search": search_id, "revision": revision} for t in trials
-    ]
+    rows = [vars(trial) | {"search": search_id, "revision": revision} for trial in trials]
+    for row in rows:
+        for name in _JSON_COLUMNS:
+            if (value := row[name]) is not None:
+                row[name] = to_json(value, inf_nan_mode="null").decode()
     if rows:
-        db.execute(insert(search_trials).prefix_with("OR REPLACE"), rows)
+        db.exec_driver_sql(_SAVE_TRIAL, rows)
 
 
 def forget_failures(db: Connection, search_id: str) -> None:
@@ -126,10 +134,9 @@ def trial_page(
     return [_trial(row) for row in db.execute(query)], db.scalar(total) or 0
 
 
-def save_round(db: Connection, search_id: str, search_round: SearchRound) -> None:
-    document = search_round.model_dump(mode="json", exclude_defaults=True)
-    row = {"search": search_id, "number": search_round.number, "document": document}
-    db.execute(insert(rounds).prefix_with("OR REPLACE"), row)
+def save_rounds(db: Connection, search_id: str, changed: Iterable[SearchRound]) -> None:
+    rows = [(search_id, r.number, r.model_dump_json(exclude_defaults=True)) for r in changed]
+    db.exec_driver_sql("INSERT OR REPLACE INTO rounds VALUES (?, ?, ?)", rows)
 
 
 def clear_rounds(db: Connection, search_id: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Row, Select, bindparam, func, select, update
+from sqlalchemy import Connection, Select, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from rewardtune.search_service.runners.base import Measurement, Runner, Task, TrialResult
@@ -21,6 +21,7 @@ _CLAIM = insert(trials).on_conflict_do_update(
     where=trials.c.owner.is_(None) & ~trials.c.finished,
 )
 _FINISH = update(trials).where(trials.c.key == bindparam("trial"), ~trials.c.finished)
+_MEASURED = evaluations.c["score", "metrics", "seconds", "reported"]
 _SAVE_MEASUREMENT = insert(evaluations).on_conflict_do_nothing()
 
 
@@ -55,7 +56,7 @@ def finished_by_key(db: Connection) -> dict[str, bool]:
 def look_up(db: Connection, runner: Runner, keys: Sequence[str]) -> dict[str, TrialResult]:
     """The results, without their summaries, of those trials that are finished and evaluated."""
     rows = db.execute(_evaluated(runner).where(trials.c.key.in_(keys)))
-    return {row.key: TrialResult(row.training_seconds, _measurement(row)) for row in rows}
+    return {key: TrialResult(seconds, _measurement(*rest)) for key, seconds, *rest in rows}
 
 
 def earlier_results(
@@ -63,7 +64,9 @@ def earlier_results(
 ) -> list[tuple[Task, Measurement]]:
     matching = (trials.c.runner == runner.id) & (trials.c.seed < below_seed)
     query = _evaluated(runner).add_columns(*trials.c["weights", "seed", "params"]).where(matching)
-    return [(_task(row), _measurement(row)) for row in db.execute(query.order_by(trials.c.key))]
+    return [
+        (_task(row), _measurement(*row[2:6])) for row in db.execute(query.order_by(trials.c.key))
+    ]
 
 
 def finished_tasks(db: Connection, runner: Runner, seed: int) -> list[tuple[Task, bool]]:
@@ -104,13 +107,13 @@ def save_measurement(
 
 
 def find_measurement(db: Connection, model: str, method: str, split: Split) -> Measurement | None:
-    query = select(evaluations).filter_by(model=model, method=method, split=split)
+    query = select(*_MEASURED).filter_by(model=model, method=method, split=split)
     row = db.execute(query).one_or_none()
-    return None if row is None else _measurement(row)
+    return None if row is None else _measurement(*row)
 
 
 def _evaluated(runner: Runner) -> Select[Any]:
-    return select(trials.c.key, trials.c.seconds.label("training_seconds"), evaluations).join(
+    return select(trials.c.key, trials.c.seconds, *_MEASURED).join(
         evaluations,
         (evaluations.c.model == trials.c.key)
         & (evaluations.c.method == runner.method)
@@ -122,6 +125,5 @@ def _task(row: Any) -> Task:
     return Task(row.key, row.weights, row.seed, row.params)
 
 
-def _measurement(row: Row[Any]) -> Measurement:
-    evaluation = row.metrics and Evaluation(**row.metrics)
-    return Measurement(row.score, evaluation, row.seconds, row.reported)
+def _measurement(score: float | None, metrics: Any, seconds: float, reported: Any) -> Measurement:
+    return Measurement(score, metrics and Evaluation(**metrics), seconds, reported)

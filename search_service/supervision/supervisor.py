@@ -17,7 +17,6 @@ from rewardtune.search_service.supervision.drivers import Drivers
 from rewardtune.search_service.supervision.unwanted_jobs import end_unwanted_jobs
 from rewardtune.search_service.supervision.work import Work, look_up, set_status
 from rewardtune.search_service.tracking.events import log_event
-from rewardtune.trainer.storage.files import fingerprint
 
 SECONDS_BETWEEN_TRIES_ON_A_FULL_DISK = 1
 
@@ -122,8 +121,7 @@ class Supervisor:
         return Child(module, root, work.kind, work.name, log=self._log(work), env=env)
 
     def _log(self, work: Work) -> Path:
-        name = work.name if work.kind == "search" else fingerprint(work.name)
-        return self._home.log(f"{work.kind}-{name}")
+        return self._home.log_of(work.kind, work.name)
 
     def _attend(self, work: Work, child: Child) -> None:
         last_word = self._drivers.follow(child) if work.kind == "search" else None

@@ -191,7 +191,7 @@ def test_memo_hits_further_on_do_not_stretch_a_time_budget(bench):
 def test_quick_trials_share_a_job_only_while_every_worker_can_have_one(bench):
     run = bench.launch("grid")
     sizes = [len(job.tasks) for job in iter(lambda: run.next_job(slots=2), None)]
-    assert sizes == [6, 5, 4, 3, 2, *[1] * 7]
+    assert sizes == [6, 6, 6, 6, 3]
 
 
 def test_earlier_trials_come_with_their_metrics_and_those_of_format_1_without(bench):
