@@ -128,7 +128,8 @@ def _effects(facts: Facts) -> Iterator[_Drawing]:
     changes = [(effect.slope or 0) * (effect.steps or 0) for effect in effects]
     margins = [2 * (effect.standard_error or 0) * (effect.steps or 0) for effect in effects]
     axes.errorbar(changes, range(len(effects)), xerr=margins, fmt="o", color=BLUE, ms=4, lw=1)
-    axes.set(xlabel=f"Change in {label(title)}", ylim=(len(effects) - 0.5, -0.5))
+    change = "Predicted change" if facts.plan.blend else "Change"
+    axes.set(xlabel=f"{change} in {label(title)}", ylim=(len(effects) - 0.5, -0.5))
     axes.locator_params("x", nbins=5)
     axes.grid(axis="x")
     axes.set_yticks(range(len(effects)), [label(words.title_of(each.metric)) for each in effects])

@@ -147,6 +147,8 @@ def _verdict(facts: Facts) -> Iterator[str]:
             yield "We then repeated the training, and the baseline's, with seeds not used before."
         for verdict in verdicts:
             yield words.with_minus_signs(verdict.text).replace("all-ones", "equal weights")
+    elif search.best and plan.subject.is_recorded:
+        yield "This rests on one recorded result per combination."
     elif search.best and plan.is_one_trial:
         yield "This rests on one seed."
     elif search.best:

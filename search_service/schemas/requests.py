@@ -116,7 +116,8 @@ class SpaceRequest(Body):
 class EarlierTrial(Body):
     """One that the memo held when a search was launched."""
 
-    weights: dict[str, RealWeight]
+    weights: dict[str, Annotated[int | float, Field(ge=0, le=1e30)]]
+    """In lowest terms they may be far larger than those that were asked for."""
     params: dict[str, ParamValue] = Field(default_factory=dict)
     seed: Seed | None = None
     score: FiniteFloat
