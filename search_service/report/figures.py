@@ -73,9 +73,9 @@ def _progress(facts: Facts) -> Iterator[_Drawing]:
         _Point(trial.number, _kind(trial, bool(trial.unmet)), count, score)
         for count, (trial, score) in enumerate(scored, 1)
     ]
-    _steps(axes, facts.analysis.curve, "Best so far", BLUE)
+    _steps(axes, facts.analysis.curve, "Best so far", color=BLUE, zorder=2.5)
     if facts.greedy:
-        _steps(axes, facts.greedy.curve, "Greedy's best", GREEN)
+        _steps(axes, facts.greedy.curve, "Greedy's best", color=GREEN, linestyle="-.", linewidth=1)
     _scatter(axes, facts, points)
     if facts.cost.grid.score is not None and not facts.search.exhaustive:
         axes.axhline(facts.cost.grid.score, color="black", ls=":", lw=0.8, label="Grid's best")
@@ -190,7 +190,7 @@ def _scatter(axes: Axes, facts: Facts, points: Sequence[_Point]) -> None:
             axes.scatter(point.x, point.y, label=facts.answer_title, **_ANSWER)
 
 
-def _steps(axes: Axes, curve: Sequence[CurveStep], title: str, colour: str) -> None:
+def _steps(axes: Axes, curve: Sequence[CurveStep], title: str, **style: Any) -> None:
     if curve:
         counts, scores = [step.trials for step in curve], [step.score for step in curve]
-        axes.step(counts, scores, where="post", color=colour, label=title)
+        axes.step(counts, scores, where="post", label=title, **style)

@@ -14,7 +14,7 @@ def test_a_report_is_downloaded_and_a_model_is_tested_against_another(tab, serve
     assert search["id"] in zipfile.ZipFile(download.value.path()).read("report.md").decode()
 
     tab.press("Test against…")
-    tab.page.get_by_label("Other model").select_option("phantoms")
+    tab.page.get_by_role("combobox", name="Other model").select_option("phantoms")
     tab.press("Test")
     score = tab.page.get_by_role("dialog", name="Paired test").locator("tbody tr").first
     ours, theirs = search["best"]["score"], search["baselines"]["base_score"]
