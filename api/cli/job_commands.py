@@ -36,7 +36,7 @@ def sbatch_options(items: list[str] | None) -> dict[str, str]:
 
 @app.command()
 def log(search_id: SearchId, trial: int, as_json: AsJson = False, url: Url = None) -> None:
-    """Print what a trial of your own trainer has printed so far."""
+    """Print what a trial has printed so far, or the traceback of a failed training."""
     from rewardtune.api.connection import connect
     from rewardtune.search_service.processes.log_file import MOST_BYTES
 

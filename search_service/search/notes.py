@@ -70,11 +70,11 @@ def _on_the_winner(plan: Plan, result: Result, best: Best) -> Iterator[str]:
     elif plan.subject.is_recorded:
         yield "This result rests on one recorded score per combination."
     elif plan.is_one_trial:
-        yield "This result rests on one seed. Confirm it with 5 fresh seeds, against all-ones."
+        yield "This result rests on one seed. `--confirm 5` tests it against all-ones."
     else:
         yield (
             "This result rests on one seed, and the best of several noisy trials looks better "
-            "than it is. Confirm it with 5 fresh seeds."
+            "than it is. `--confirm 5` tests it with fresh seeds."
         )
     if best.test and best.test.collapsed and not best.collapsed:
         yield (

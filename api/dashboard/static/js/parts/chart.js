@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { saveAs } from "./actions.js";
-import { chooseRanges, offTheScale, sideOf } from "./chart/axes.js";
+import { chooseRanges, levelName, sideOf } from "./chart/axes.js";
 import "./chart/element.js";
 import { levelKey, seriesKey } from "./chart/marks.js";
 import { standalone } from "./chart/standalone.js";
@@ -39,7 +39,7 @@ function keysOf({ series, levels, ranges, isZoomed }) {
   const arrowhead = side ? [{ name: "Off the scale", colour: "muted", symbol: side }] : [];
   return [
     ...[...series, ...arrowhead].map((each) => ({ name: each.name, swatch: seriesKey(each) })),
-    ...levels.map((each) => ({ name: each.name + offTheScale(each, ranges), swatch: levelKey(each) })),
+    ...levels.map((each) => ({ name: levelName(each, ranges), swatch: levelKey(each) })),
   ];
 }
 

@@ -1,12 +1,12 @@
 // A report for X-rays that the user uploads.
 
-import { getEvery, post } from "../core/api.js";
+import { post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { Remote } from "../core/remote.js";
 import { address, linkWith } from "../core/router.js";
-import { titleOf } from "../core/searches.js";
 import { redraw } from "../core/signals.js";
 import { field, select } from "../parts/fields.js";
+import { fetchModels } from "../parts/models.js";
 import { attempt, mark } from "../parts/problems.js";
 import * as ui from "../parts/widgets.js";
 
@@ -17,22 +17,6 @@ const VIEWS = [
 
 // Searches end and bases are added while the page is open, but their lists may be long.
 const MODELS_FRESH_MS = 6000;
-
-/** Each search's winner and each base, as {name, label}. */
-async function fetchModels() {
-  const [searches, bases] = await Promise.all([getEvery("/searches"), getEvery("/bases")]);
-  return [
-    ...searches
-      .filter(({ answer_budget, plan, best }) => answer_budget && plan.training && best)
-      .map((search) => ({
-        name: search.id,
-        label: `Winner of ${titleOf(search)}, trial ${search.best.trial}`,
-      })),
-    ...bases
-      .filter(({ status }) => status === "finished")
-      .map(({ name }) => ({ name, label: `Base ${name}` })),
-  ];
-}
 
 const choose = (model) => location.replace(linkWith({ model }));
 

@@ -1,4 +1,4 @@
-// What a chart's axes span, and where their ticks go. `ranges` are {x: [low, high], y: [low, high]}.
+// What a chart's axes span, and where their ticks go. `ranges` hold [low, high] for x and y.
 
 import { withMinusSign } from "../../core/format.js";
 
@@ -46,11 +46,12 @@ function rangeOver(values, others) {
   return [low - padding, high + padding];
 }
 
-/** What a level's name in the legend gains if its line is not drawn. */
-export function offTheScale(level, ranges) {
+/** For the legend, which says where its line lies if that is not drawn. */
+export function levelName(level, ranges) {
   const axis = axisOf(level);
-  if (isWithin(level[axis], ranges[axis])) return "";
-  return ` (off the scale ${{ x: "←→", y: "↓↑" }[axis][Number(level[axis] > ranges[axis][1])]})`;
+  if (isWithin(level[axis], ranges[axis])) return level.name;
+  const [lower, higher] = { x: "←→", y: "↓↑" }[axis];
+  return `${level.name} (off the scale ${level[axis] < ranges[axis][0] ? lower : higher})`;
 }
 
 /** Up to about `most` of {value, text}, in steps of 1, 2 or 5 times a power of ten. */

@@ -118,7 +118,8 @@ class SvgChart extends HTMLElement {
     const across = this.#drawing.wholeX ? count(x) : brief(x);
     const text = `${series.labels?.[at] ?? series.name}: ${decimal(y)} at ${across}`;
     const [left, top] = place;
-    const props = { class: top < this.clientHeight / 3 && "under", "--share": left / this.clientWidth };
+    const isHigh = top < this.clientHeight / 3;
+    const props = { class: isHigh && "under", "--share": left / this.clientWidth };
     return h("div.near", { "--x": left, "--y": top }, h("p", props, text));
   }
 }

@@ -93,7 +93,7 @@ export class Plot {
   /** An inner picture cuts off what a zoom leaves outside the box. */
   #line(series) {
     const [[x, right], [y, bottom]] = [this.box.x, this.box.y];
-    const box = { x, y, width: right - x, height: bottom - y };
+    const box = { x: x - 1, y, width: right - x + 2, height: bottom - y };
     const viewBox = Object.values(box).join(" ");
     return h("svg", { ...box, viewBox }, line(series.points.map(this.#placeOf), series));
   }

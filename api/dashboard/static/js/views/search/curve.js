@@ -32,9 +32,11 @@ export function curveCard(search, analysis, trials) {
   const series = [...dots(search, trials), best];
   const passedOver = series.filter(({ passed, points }) => passed && points.length > 0);
   const never = [...(plan.blend ? ["blends"] : []), ...passedOver.map(({ passed }) => passed)];
+  // A collapsed trial sets the best for as long as no trial is sound.
+  const isPassingOver = never.length > 0 && !search.best?.collapsed;
   return card(
     "Best so far",
-    { hint: !search.best?.collapsed && never.length > 0 && `It passes over ${ALL_OF.format(never)}.` },
+    { hint: isPassingOver && `It passes over ${ALL_OF.format(never)}.` },
     series.some(({ points }) => points.length > 0)
       ? chart({
           label: "The best score so far, against the number of trials",

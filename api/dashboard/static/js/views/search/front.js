@@ -10,7 +10,12 @@ import * as ui from "../../parts/widgets.js";
 // A point is of the last kind that fits it.
 const KINDS = [
   { name: "Beaten", colour: "faint", symbol: "dot", fits: () => true },
-  { name: "Breaks a limit", colour: "warn", symbol: "cross", fits: (point) => point.breaks_a_limit },
+  {
+    name: "Breaks a limit",
+    colour: "warn",
+    symbol: "cross",
+    fits: (point) => point.breaks_a_limit,
+  },
   {
     name: "Collapsed",
     colour: "bad",

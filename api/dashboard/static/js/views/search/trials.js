@@ -44,6 +44,8 @@ export function trialsCard(search, page) {
   const others = [...new Set([...goalMetrics(plan), ...ofTrials])].filter(
     (name) => name !== "score" && !measures.some(([key]) => key === name),
   );
+  // Beside the metrics' columns, full names would push each trial's marks out of sight.
+  const weightName = (name) => (plan.training ? shortName(name, names.length) : metricName(name));
   const head = [
     h(
       "tr.groups",
@@ -58,9 +60,7 @@ export function trialsCard(search, page) {
     h(
       "tr",
       sortable("Trial", "number", { class: null }),
-      names.map((name) =>
-        sortable(shortName(name, names.length), `weights.${name}`, { class: "weight" }),
-      ),
+      names.map((name) => sortable(weightName(name), `weights.${name}`, { class: "weight" })),
       params.map((name) => sortable(name, `params.${name}`, { class: "param" })),
       sortable(scoreName(plan), "score"),
       measures.map(([key, { name, title }]) => sortable(name, `validation.${key}`, { title })),
