@@ -88,7 +88,11 @@ async function navigate() {
   const from = shown?.place;
   const isReturn = history.state?.visited;
   history.replaceState({ visited: true }, "");
-  if (from === address().path) return update();
+  if (from === address().path) {
+    // Links and choices follow the address at once, however long the server takes.
+    draw();
+    return update();
+  }
   scrollOf.set(from, scrollY);
   const loaded = update();
   scrollTo(0, 0);
