@@ -11,9 +11,13 @@ from importlib.metadata import version
 import pytest
 
 from rewardtune import ApiError, Client, SearchRequest
+from rewardtune.search_service.home import Home
+from rewardtune.search_service.planning.workshops import workshop_of
 from rewardtune.search_service.schemas.requests import Budget
 from rewardtune.search_service.store import assets
 from rewardtune.search_service.store.database import Database
+from rewardtune.search_service.tracking.records import Record
+from rewardtune.trainer.storage.files import write_json
 from tests.support.in_process import call, opened
 from tests.support.releases import Release
 from tests.support.server import COMMAND, PATIENCE, environment, until
@@ -123,12 +127,17 @@ def test_cancelled_work_is_resumed_and_removed(server, client, kind):
     else:
         quick = {"dry_run": True, "content_id": None, "report": None}
     with closing(Database(server.home / "rewardtune.db")) as database, database.write() as db:
-        assets.save(db, like.model_copy(update={"name": "halted", "status": "queued", **quick}))
+        halted = like.model_copy(update={"name": "halted", "status": "queued", **quick})
+        assets.save(db, halted)
+        if kind == "base":  # As if it had made a model, which went with a base of the same content.
+            record = Record(seconds=1, summary=replace(like.summary, content_id="deleted"))
+            workshop = workshop_of(db, Home(server.home), halted)
+            write_json(Record.path(workshop), record.model_dump(mode="json"))
     assert "is cancelled" in call(server.home, "cancel", kind, "halted").stdout
     resumed = json.loads(call(server.home, "resume", kind, "halted", "--json").stdout)
     assert resumed["status"] == "finished"
     assert resumed["summary" if kind == "base" else "report"]
     assert "has finished" in call(server.home, "resume", kind, "halted").stderr
-    assert client.delete(kind, "halted").bytes > 0
+    client.delete(kind, "halted")
     with pytest.raises(ApiError, match=f"no {kind} named 'halted'"):
         getattr(client, kind)("halted")

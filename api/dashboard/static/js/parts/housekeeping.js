@@ -55,7 +55,7 @@ async function askToDelete(kind, route, afterwards) {
       checkpoints.items.length > 0 &&
         choice(
           `Also remove ${spare} (${fileSize(checkpoints.bytes)})`,
-          "No other search has these models. One that comes to need them trains them again.",
+          prose("The models that no other search has. Otherwise they stay until `gc`."),
           { name: "checkpoints" },
         ),
     ],
