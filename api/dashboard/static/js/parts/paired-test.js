@@ -2,7 +2,7 @@
 
 import { postAndWait } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { decimal, metricName, plural, signed } from "../core/format.js";
+import { capitalised, decimal, metricName, plural, signed } from "../core/format.js";
 import { actionButton, ask, show } from "./dialog.js";
 import { field, select } from "./fields.js";
 import { fetchModels } from "./models.js";
@@ -12,6 +12,11 @@ const SPLITS = [
   ["val", "Validation"],
   ["test", "Test, once the model is chosen"],
 ];
+
+const titleOf = (metric) =>
+  /^(clinical|clinical_macro|findings)_(precision|recall|f1)$/.test(metric)
+    ? capitalised(metric.replaceAll("_", " ").replace("f1", "F1"))
+    : metricName(metric);
 
 export const pairedTestButton = (model) =>
   actionButton("Test against…", async () => {
@@ -50,7 +55,7 @@ function outcome({ against, model, split }, rival) {
   const studies = plural(against.studies, "study", "studies");
   const where = `${model.synthetic ? "synthetic " : ""}${split === "val" ? "validation" : split}`;
   return [
-    h("p.muted", `The other is: ${rival}. Paired over ${studies} of the ${where} split.`),
+    h("p.muted", `Other: ${rival}. Paired over ${studies} of the ${where} split.`),
     table(
       "paired test",
       h(
@@ -61,7 +66,7 @@ function outcome({ against, model, split }, rival) {
       h(
         "tbody",
         row("Score", score),
-        Object.entries(others).map(([name, each]) => row(metricName(name), each)),
+        Object.entries(others).map(([name, each]) => row(titleOf(name), each)),
       ),
     ),
     against.notes.map((note) => h("p.hint", note)),
