@@ -55,6 +55,7 @@ def test_a_dataset_is_picked_from_the_data_folders(tab, server, phantom_files):
     tab.press("Add")
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert server.get("/datasets/picked") == first
+    server.http.delete("/datasets/picked").raise_for_status()
 
 
 def test_extend_gives_its_cost_and_closes_with_its_view(tab, ended):

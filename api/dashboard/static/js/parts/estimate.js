@@ -86,7 +86,6 @@ class ExtensionCost extends HTMLElement {
   }
 
   async #renew() {
-    this.#renewIn(RECHECK_MS);
     const [form, turn] = [this.closest("form"), this.#timer];
     const [data, fault] = [new FormData(form), invalidIn(form)];
     if (!fault && !hasBudget(data)) return this.#say("Fill in a field to see what it adds.");
@@ -94,7 +93,8 @@ class ExtensionCost extends HTMLElement {
     const { estimate, problem } = fault
       ? { problem: fault }
       : await estimateFor(form, this.route, budgetIn(data)).catch(unanswered);
-    if (turn !== this.#timer) return;
+    if (turn !== this.#timer || !this.isConnected) return;
+    this.#renewIn(RECHECK_MS);
     mark(form, problem);
     if (estimate) render(this, costFigures(estimate));
     else this.#say(problem.control ? "No estimate for the form as it is." : problem.text);
