@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from rewardtune.api.cli.folders import NewFolder, refuse_if_filled, unpack
+from rewardtune.api.cli.folders import NewFolder, unpack
 from rewardtune.api.cli.options import (
     AsJson,
     RecipeFile,
@@ -126,10 +126,5 @@ def export(
     url: Url = None,
 ) -> None:
     """Write a model into a folder that `rewardtune.Generator` loads without the service."""
-    from rewardtune.api.connection import connect
-
-    refuse_if_filled(folder)
-    with connect(url, trains=False) as client:
-        archive = client.export_model(model)
     done = f"Exported {model} to {folder}. Its README.md shows how to load it."
-    unpack(archive, folder, as_json, done)
+    unpack(lambda client: client.export_model(model), folder, url, as_json, done)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option, Typer
 
-from rewardtune.api.cli.folders import NewFolder, refuse_if_filled, unpack
+from rewardtune.api.cli.folders import NewFolder, unpack
 from rewardtune.api.cli.options import AsJson, SearchId, Url, given, read_text
 from rewardtune.trainer.errors import InputError
 
@@ -19,13 +19,8 @@ def report(
     search_id: SearchId, folder: NewFolder, as_json: AsJson = False, url: Url = None
 ) -> None:
     """Write tables, figures, a methods paragraph and a record of a search, for a paper."""
-    from rewardtune.api.connection import connect
-
-    refuse_if_filled(folder)
-    with connect(url, trains=False) as client:
-        archive = client.report(search_id)
     done = f"Wrote the report into {folder}. report.md and report.tex each show all of it."
-    unpack(archive, folder, as_json, done)
+    unpack(lambda client: client.report(search_id), folder, url, as_json, done)
 
 
 @app.command()
