@@ -146,7 +146,7 @@ function row(search, selected) {
         "div.title",
         h("span.strong", decimal(best?.score)),
         plan.objective && ui.tag("own objective"),
-        best?.collapsed && ui.collapsedTag(),
+        best && ui.collapseTags(best),
         search.closest && ui.noneWithinLimitsTag(),
         search.front.length > 0 && ui.tag(`front of ${count(search.front.length)}`),
         search.verdict && ui.tag(search.verdict.outcome, null, search.verdict.text),
