@@ -86,7 +86,7 @@ def constant_row(work: Experiments) -> Row:
 
 
 def models(work: Experiments) -> Iterator[Row]:
-    """Xu et al., Table VI, and the top-down row of Table I."""
+    """Xu et al., Table VI, and the rivals of Table I."""
     for model in ARCHITECTURES:
         with suppress(NotTrainedError):
             base = work.base(settings_of(model))
@@ -95,11 +95,14 @@ def models(work: Experiments) -> Iterator[Row]:
                 "Before SCST": f"{work.evaluation(base, 'test', PLAIN.decoding).score:.3f}",
                 "Parameters": f"{base.summary['parameters'] / 1e6:.2f}M",
             }
+    with suppress(NotTrainedError):
+        found = trials(work, settings_of("transformer"), {"cider": 1})
+        yield score_row("RTMIC: `transformer`, CIDEr alone", found, published("I", "rtmic"))
     yield constant_row(work)
 
 
 def transformers(work: Experiments) -> Iterator[Row]:
-    """Nooralahzadeh et al., Table 1, which has no SCST."""
+    """Nooralahzadeh et al., Tables 1 and 2, which have no SCST."""
     for model in TRANSFORMERS:
         with suppress(NotTrainedError):
             found = work.evaluation(work.base(settings_of(model)), "test", PLAIN.decoding)

@@ -50,7 +50,7 @@ _AT_SMALL_WIDTH = _for(
     channel_dropout=0.5,
     weight_decay=0.5,
 ) | _for(
-    ("att2in", "no-attention", "top-down"),
+    ("att2in", "no-attention", "top-down", "mrma"),
     batch_size=16,
     learning_rate=5e-3,
     warmup_steps=600,

@@ -28,12 +28,14 @@ Architecture = Literal[
     "adaatt-mo",
     "no-attention",
     "top-down",
+    "mrma",
     "transformer",
     "meshed-memory",
+    "r2gen",
     "progressive",
 ]
 ARCHITECTURES: tuple[Architecture, ...] = get_args(Architecture)
-TRANSFORMERS: tuple[Architecture, ...] = ("transformer", "meshed-memory", "progressive")
+TRANSFORMERS: tuple[Architecture, ...] = ("transformer", "meshed-memory", "r2gen", "progressive")
 
 
 def _within(default: float, low: float, high: float = math.inf) -> Any:

@@ -61,9 +61,38 @@ def recurrent(model, regions, words):
         yield hidden + attended
 
 
+def sentence_by_sentence(model, regions, words, previous):
+    """[T, W] for one report."""
+    keys, seen, begun = model.attention.key(regions), regions.mean(1), 0
+    lower = upper = lower_cell = upper_cell = zeros = torch.zeros_like(seen)
+    outputs = []
+    for at, word in enumerate(words.split(1)):
+        if model.is_full_stop[previous[at]]:
+            windows = F.pad(words[begun : at + 1], (0, 0, 2, 0)).unfold(0, 3, 1).mT.flatten(1)
+            lower = upper = model.summarise(F.relu(model.convolve(windows)).amax(0)[None]).tanh()
+            seen = additive(model.attention, lower, keys, regions)
+            lower_cell, upper_cell, begun = zeros, zeros, at + 1
+        lower, lower_cell = tanh_lstm(model.lower(torch.cat([word, seen, lower], 1)), lower_cell)
+        upper, upper_cell = tanh_lstm(model.upper(torch.cat([lower, upper], 1)), upper_cell)
+        outputs.append(upper)
+    return torch.cat(outputs)
+
+
+def relational_memory(layer, words, attend):
+    """[R, T, M * W]"""
+    rows, history = layer.first.expand(len(words), -1, -1), []
+    for word in words.split(1, 1):
+        found = attend(layer.query(rows), *layer.pair(torch.cat([rows, word], 1)).chunk(2, 2))
+        candidate = layer.contract(F.relu(layer.expand(found + rows))) + found + rows
+        keep, admit = (layer.gates_by_word(word) + layer.gates_by_row(rows.tanh())).chunk(2, 2)
+        rows = keep.sigmoid() * rows + admit.sigmoid() * candidate.tanh()
+        history.append(rows.flatten(1))
+    return torch.stack(history, 1)
+
+
 def transformer(model, regions, words):
     heads, width = model.settings.heads, model.settings.width
-    meshed = model.settings.model != "transformer"
+    meshed = model.settings.model in ("meshed-memory", "progressive")
 
     def attend(queries, keys, values, mask=0):
         q, k, v = (x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (queries, keys, values))
@@ -94,19 +123,29 @@ def transformer(model, regions, words):
         ]
     )
     future = words.new_full((length, length), -math.inf).triu(1)
+    is_r2gen = model.settings.model == "r2gen"
+    condition = relational_memory(model.relational, words, attend) if is_r2gen else None
+
+    def conditioned(block, number, normed):
+        if not is_r2gen:
+            return normed
+        layer = block.affines[number]
+        scale, shift = layer.predict(F.relu(layer.hidden(condition))).chunk(2, 2)
+        return (1 + scale) * normed + shift
+
     for block in model.decoder_blocks:
         own = attend(*block.attention.project(words).chunk(3, 2), future)
-        words, cross = end(block.attention, words, own), block.cross
+        words, cross = conditioned(block, 0, end(block.attention, words, own)), block.cross
         seen = [
             end(cross, words, attend(cross.query(words), *cross.pair(level).chunk(2, 2)))
             for level in levels
         ]
-        mixed = seen[-1]
+        mixed = conditioned(block, 1, seen[-1])
         if meshed:
             gated = zip(block.gates, seen, strict=True)
             mixed = sum(gate(torch.cat([words, x], 2)).sigmoid() * x for gate, x in gated)
             mixed = mixed / math.sqrt(len(levels))
-        words = feed_forward(block.feed_forward, mixed)
+        words = conditioned(block, 2, feed_forward(block.feed_forward, mixed))
     return words.unbind(1)
 
 
@@ -118,7 +157,11 @@ def distributions(model, features, tokens):
     if model.settings.model in ("m-linear", "x-linear"):
         return plain_model.distributions(model, features, tokens)
     regions = model.region_norm(F.celu(model.embed_regions(features), 1.3))
-    words = model.embed_words(F.pad(tokens, (1, -1), value=END))
+    words = model.embed_words(previous := F.pad(tokens, (1, -1), value=END))
+    if model.settings.model == "mrma":
+        reports = zip(regions.split(1), words, previous, strict=True)
+        outputs = torch.stack([sentence_by_sentence(model, *report) for report in reports])
+        return model.predict(outputs).log_softmax(2)
     decode = transformer if model.settings.model in TRANSFORMERS else recurrent
     return model.predict(torch.stack(list(decode(model, regions, words)), 1)).log_softmax(2)
 

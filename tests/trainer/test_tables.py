@@ -61,7 +61,7 @@ def test_one_command_trains_what_is_missing_and_rewrites_the_tables(tmp_path, mo
     [
         *(("VI", model) for model in ("no-attention", "att2in", "adaatt", "adaatt-mo")),
         *(("II", f"{kind}-linear {switch}") for kind in "xm" for switch in ("on", "off")),
-        ("I", "top-down"),
+        *(("I", model) for model in ("top-down", "mrma", "rtmic")),
     ],
 )
 def test_a_transcribed_row_adds_up_to_its_printed_score(table, row):

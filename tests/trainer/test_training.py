@@ -53,6 +53,18 @@ def test_the_base_is_the_epoch_with_the_lowest_validation_loss(dataset, tmp_path
     assert saved.content_id() == summary.content_id
 
 
+def test_mrma_learns_where_sentences_end_and_is_refused_without_full_stops(
+    dataset, tmp_path, monkeypatch
+):
+    settings = replace(DEMO.pretraining, model="mrma", epochs=1, batch_size=400, max_length=4)
+    pretrain(dataset.folder, settings, tmp_path, ignore)
+    [[stop]] = Checkpoint.load(tmp_path).parameters["is_full_stop"].nonzero().tolist()
+    assert load_dataset(dataset.folder).words[stop] == "."
+    monkeypatch.setattr("rewardtune.trainer.training.pretrain.FULL_STOP", "no word")
+    with pytest.raises(InputError, match="no full stops"):
+        pretrain(dataset.folder, settings, tmp_path, ignore)
+
+
 def test_pretraining_depends_on_its_seed_alone(dataset, tmp_path):
     def run(seed):
         settings = replace(

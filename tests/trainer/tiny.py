@@ -10,7 +10,7 @@ from rewardtune.trainer.settings import TRANSFORMERS, PretrainSettings
 from rewardtune.trainer.writing.decoding import greedy
 from rewardtune.trainer.writing.rollout import lengths
 
-VOCABULARY, MAX_LENGTH = 7, 20
+VOCABULARY, MAX_LENGTH, FULL_STOP = 7, 20, 3
 
 
 def tiny_spec(name="m-linear"):
@@ -31,6 +31,8 @@ def tiny_model(seed=0, spread=0.3, name="m-linear"):
         model = tiny_spec(name).build()
         for parameter in model.parameters():
             parameter += spread * torch.randn_like(parameter)
+    if name == "mrma":
+        model.is_full_stop[FULL_STOP] = 1
     return model
 
 

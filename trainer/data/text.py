@@ -9,6 +9,7 @@ from typing import Literal
 
 # The end token also starts a report and pads a batch.
 END, UNKNOWN = 0, 1
+FULL_STOP = "."
 _SPECIAL_WORDS = ("<end>", "<unk>")
 
 _ENTITY = re.compile(r"&#?\w{1,8};")

@@ -10,6 +10,8 @@ from torch import nn
 
 from rewardtune.trainer.models.interface import ReportModel
 from rewardtune.trainer.models.m_linear import MLinear, XLinear
+from rewardtune.trainer.models.mrma import Mrma
+from rewardtune.trainer.models.r2gen import R2Gen
 from rewardtune.trainer.models.recurrent import AdaAtt, AdaAttMaxout, Att2In, NoAttention, TopDown
 from rewardtune.trainer.models.transformer import MeshedMemory, Transformer
 from rewardtune.trainer.settings import Architecture, PretrainSettings
@@ -25,8 +27,10 @@ _MODELS: dict[Architecture, Callable[[PretrainSettings, int, int, int], ReportMo
     "adaatt-mo": AdaAttMaxout,
     "no-attention": NoAttention,
     "top-down": TopDown,
+    "mrma": Mrma,
     "transformer": Transformer,
     "meshed-memory": MeshedMemory,
+    "r2gen": R2Gen,
     "progressive": MeshedMemory,  # Its first stage, which writes concepts.
 }
 

@@ -64,6 +64,10 @@ class Recurrent(RegionModel):
     ) -> tuple[Tensor, State]:
         """From the embedded word [B, S, W] to the outputs and the next state."""
 
+    def at_word(self, apply: Apply, memory: Memory, state: State, words: Tensor) -> State:
+        """What the previous words [B, S] do to the state before it advances."""
+        return state
+
     def initial_state(self, memory: Memory, slots: int) -> State:
         return (zero_state(memory[0], slots),) * 2 * self.lstms
 
@@ -74,6 +78,7 @@ class Recurrent(RegionModel):
             memory: Memory, state: State, words: Tensor, dropout: Dropout
         ) -> tuple[Tensor, State]:
             word = drop(self.embed_words(words), dropout)
+            state = self.at_word(apply, memory, state, words)
             outputs, state = self.advance(apply, memory, state, word)
             return drop(outputs, dropout), state
 

@@ -188,14 +188,18 @@ class Transformer(RegionModel, ParallelModel):
     def _decode(
         self, apply: Apply, memory: Memory, state: State, words: Tensor, dropout: Dropout
     ) -> tuple[Tensor, State]:
-        first = state[0].shape[4]
-        positions = torch.arange(first, first + words.shape[2], device=words.device)
-        embedded = self.embed_words(words) + sinusoids(positions, self.settings.width)
-        outputs, caches = drop(embedded.flatten(1, 2), dropout), []
+        outputs, caches = drop(self._embed(state, words).flatten(1, 2), dropout), []
         for block, pairs, earlier in zip(self.decoder_blocks, memory, state, strict=True):
             outputs, cache = block(apply, outputs, pairs, earlier, dropout)
             caches.append(cache)
         return outputs, tuple(caches)
+
+    def _embed(self, state: State, words: Tensor) -> Tensor:
+        """[B, S, T, W], for the words that follow those in the cache."""
+        first = state[0].shape[4]
+        positions = torch.arange(first, first + words.shape[2], device=words.device)
+        embedded: Tensor = self.embed_words(words)
+        return embedded + sinusoids(positions, self.settings.width)
 
 
 class MeshedMemory(Transformer):

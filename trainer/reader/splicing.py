@@ -12,6 +12,7 @@ from random import Random
 import torch
 from torch import Tensor
 
+from rewardtune.trainer.data.text import FULL_STOP
 from rewardtune.trainer.hardware import seeded
 from rewardtune.trainer.reader.reader import Reader
 from rewardtune.trainer.reader.teaching import teaching_merits
@@ -23,7 +24,6 @@ ROUNDS = 4
 _MOST_TRIED, _KEPT = 1000, 20
 _STUDIES = 4096
 _LONGEST = 59
-_FULL_STOP = "."
 
 
 def with_spliced_reports(reader: Reader, guess: Measure, measure: Measure, seed: int) -> Reader:
@@ -85,6 +85,6 @@ def _contexts(words: list[str]) -> dict[int, tuple[str, ...]]:
 
     They are the edges of sentences. Without full stops, the next two words must be the same.
     """
-    ends = [place + 1 for place, word in enumerate(words) if word == _FULL_STOP]
+    ends = [place + 1 for place, word in enumerate(words) if word == FULL_STOP]
     within = {} if ends else {at: tuple(words[at : at + 2]) for at in range(1, len(words))}
     return within | dict.fromkeys([0, *ends, len(words)], ())

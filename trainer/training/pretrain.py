@@ -11,6 +11,8 @@ from torch import Tensor
 
 from rewardtune.trainer.data.dataset import DatasetSplit, load_dataset
 from rewardtune.trainer.data.studies import STATISTICS_FILE, read_index
+from rewardtune.trainer.data.text import FULL_STOP
+from rewardtune.trainer.errors import InputError
 from rewardtune.trainer.evaluation.measuring import measure, write_reports
 from rewardtune.trainer.hardware import device_name, resolve_precision, seeded, threads_for
 from rewardtune.trainer.loading import dataset_to_learn
@@ -54,7 +56,10 @@ def pretrain(
     A taught model is kept as it ends, and any other from the epoch of its lowest validation loss.
     After an interruption, the same call goes on from what it last saved there.
     """
-    if read_index(dataset).settings.backbone == GIVEN_FEATURES:
+    index = read_index(dataset)
+    if settings.model == "mrma" and FULL_STOP not in index.vocabulary:
+        raise InputError("mrma writes sentence by sentence, and this dataset has no full stops")
+    if index.settings.backbone == GIVEN_FEATURES:
         settings = replace(settings, lateral_dropout=0.0)  # Nothing says where their views lie.
     data = dataset_to_learn(dataset, settings, folder, on_progress)
     train, validation = data.splits["train"], data.splits["val"]
@@ -123,6 +128,8 @@ def _new_model(spec: ModelSpec, train: DatasetSplit, reader: Reader | None) -> R
     data = train.dataset
     with seeded(spec.settings.seed, data.device):
         model = spec.build().to(data.device)
+    if spec.settings.model == "mrma":
+        model.get_buffer("is_full_stop")[data.words.index(FULL_STOP)] = 1
     if reader:
         model.get_buffer("hint.projection").copy_(reader.projection)
     if spec.settings.lateral_dropout:
