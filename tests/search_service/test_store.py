@@ -76,7 +76,7 @@ def test_keys_are_pinned():
     assert key(TABLE, bleu4=1, cider=1, meteor=2) == "c7e82ca1a84705739602401b"
     assert key(SCST, bleu4=1, cider=2) == "236319537683cd68a9de7e19"
     assert key(blend, bleu4=1, cider=2) == "3bcb29208711364a21b129a8"
-    assert SCST.method == "2cc4f7cd79bc1faa81cb3151"
+    assert SCST.method == "d4ae9e16ac353285e340599b"
 
 
 def test_a_key_ignores_what_does_not_change_a_training():

@@ -35,7 +35,7 @@ def cosine(progress: float) -> float:
 
 def finite(loss: float) -> float:
     if not math.isfinite(loss):
-        raise TrainingError(f"the loss became {loss}: try a lower learning_rate")
+        raise TrainingError(f"the loss became {loss}: try a lower learning rate")
     return loss
 
 

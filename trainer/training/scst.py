@@ -149,7 +149,7 @@ def _learning_rate(recipe: Recipe, step: int) -> float:
 
 def _finite(checkpoint: Checkpoint) -> Checkpoint:
     if not all(value.isfinite().all() for value in checkpoint.parameters.values()):
-        raise TrainingError("the parameters are no longer finite: try a lower learning_rate")
+        raise TrainingError("the parameters are no longer finite: try a lower learning rate")
     return checkpoint
 
 
