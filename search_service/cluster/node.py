@@ -66,6 +66,7 @@ def _report(node: Node, folder: Path, parent: Connection) -> None:
 def main() -> None:
     parent, dismissed = link_to_parent(), threading.Event()
     when_parent_ends(dismissed.set)
+    os.register_at_fork(after_in_child=parent.close)  # Else a worker would hide this one's death.
     try:
         _hold(parent.recv(), parent, dismissed)
     except Exception as error:

@@ -52,7 +52,7 @@ _CLUSTER_CONFIG: dict[str, Any] = {
     "enable_worker_prestart": False,
 }
 _WORKER_START = str(Path(__file__).with_name("worker_start.py"))
-_SLEEP = ["bash", "-c", "exec sleep infinity"]
+_SLEEP = ["bash", "-c", "exec tail --pid=$PPID -f /dev/null"]  # For as long as its parent lives.
 _FOR_ACTORS = importing(["rewardtune.search_service.cluster.trainable"])
 
 
