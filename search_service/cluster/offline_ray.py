@@ -33,6 +33,7 @@ os.environ.update(
 )
 
 import ray
+from ray import _raylet
 from ray._private import services
 from ray._private.log_monitor import LogMonitor, is_proc_alive
 from ray._private.node import Node
@@ -51,6 +52,9 @@ _CLUSTER_CONFIG: dict[str, Any] = {
     "prestart_worker_first_driver": False,
     "enable_worker_prestart": False,
 }
+# A fork is cheap, and a pool need not wait while another's template imports.
+_FORKING_CONFIG = {"worker_maximum_startup_concurrency": 1024}
+_NATIVE: Any = _raylet
 _WORKER_START = str(Path(__file__).with_name("worker_start.py"))
 _SLEEP = ["bash", "-c", "exec tail --pid=$PPID -f /dev/null"]  # For as long as its parent lives.
 _FOR_ACTORS = importing(["rewardtune.search_service.cluster.trainable"])
@@ -73,17 +77,16 @@ def running_node(
         include_dashboard=False,
         no_monitor=True,
         temp_dir=str(folder),
-        include_log_monitor=False,  # A thread does its work, and need not import Ray again.
         _system_config={} if head else dict(_CLUSTER_CONFIG),
     )
+    parameters.update(include_log_monitor=False)  # A thread does that, without importing Ray again.
     with ExitStack() as running:
         if private := not (head or port):
             address = folder / "templates"
             running.enter_context(dispatching(address, _become_a_helper))
             variables = {"REWARDTUNE_TEMPLATES": str(address)}
             parameters.update(setup_worker_path=_WORKER_START, env_vars=variables)
-            # A fork is cheap, and a pool need not wait while another's template imports.
-            parameters._system_config["worker_maximum_startup_concurrency"] = 1024
+            parameters.update(_system_config=_CLUSTER_CONFIG | _FORKING_CONFIG)
         kind = _PrivateNode if private else _OfflineNode
         node = kind(parameters, head=head is None, shutdown_at_exit=False)
         running.callback(node.kill_all_processes, check_alive=False, allow_graceful=True)
@@ -102,8 +105,8 @@ class _PrivateNode(_OfflineNode):
     def start_raylet(self, *arguments: Any, **options: Any) -> None:
         """It needs a living dashboard agent, and word of its ports. Ours has none, and sleeps."""
         for port in ("METRICS_AGENT", "METRICS_EXPORT", "DASHBOARD_AGENT_LISTEN"):
-            name = getattr(ray._raylet, f"{port}_PORT_NAME")
-            ray._raylet.persist_port(self.get_session_dir_path(), self._node_id, name, -1)
+            name = getattr(_NATIVE, f"{port}_PORT_NAME")
+            _NATIVE.persist_port(self.get_session_dir_path(), self._node_id, name, -1)
         python = services._build_python_executable_command_memory_profileable
 
         def program_for(agent: str, session: str) -> list[str]:
@@ -115,7 +118,7 @@ class _PrivateNode(_OfflineNode):
 
 def _become_a_helper() -> None:
     set_kill_on_parent_death_linux()
-    ray._raylet.setproctitle("ray::Template")
+    _NATIVE.setproctitle("ray::Template")
 
 
 def machines(node: Node) -> list[Machine]:

@@ -105,15 +105,26 @@ def _grid_cost(db: Connection, search: Search) -> GridCost:
 
 
 def _furthest_grid(db: Connection, search: Search) -> tuple[Search, Tally] | None:
+    # Under other limits, a grid's best is the best of other trials.
+    alike = searches.grids_like(db, search.plan)
+    grids = [grid for grid in alike if grid.plan.require == search.plan.require]
+    largest = max(grids, key=_of_all_stages, default=None)
+    to_match = _tried(history.tally(db, largest.id, ["search"])) if largest else 0
     found = []
-    for grid in searches.grids_like(db, search.plan):
-        if grid.plan.require != search.plan.require:
-            continue  # Its best is the best of other trials.
+    for grid in grids:
+        # A whole grid has one trial fewer than another whose baseline lies outside the space.
+        if _of_all_stages(grid) < to_match - 1:
+            continue
         tally = history.tally(db, grid.id, ["search"])
         if tally.scored == _whole(grid):
             return grid, tally
         found.append((grid, tally))
     return max(found, key=lambda each: (_tried(each[1]), each[1].scored), default=None)
+
+
+def _of_all_stages(grid: Search) -> int:
+    """No fewer trials than it tried, and known without a tally."""
+    return grid.cost.trained + grid.cost.reused + grid.cost.failed
 
 
 def _grid_state(grid: Search, tally: Tally) -> GridState:
