@@ -88,7 +88,7 @@ def running_node(
             parameters.update(setup_worker_path=_WORKER_START, env_vars=variables)
             parameters.update(_system_config=_CLUSTER_CONFIG | _FORKING_CONFIG)
         kind = _PrivateNode if private else _OfflineNode
-        node = kind(parameters, head=head is None, shutdown_at_exit=False)
+        node: Node = kind(parameters, head=head is None, shutdown_at_exit=False)
         running.callback(node.kill_all_processes, check_alive=False, allow_graceful=True)
         logging.getLogger(LogMonitor.__module__).setLevel(logging.WARNING)
         logs = LogMonitor(ip, node.get_logs_dir_path(), node.get_gcs_client(), is_proc_alive)
@@ -106,7 +106,7 @@ class _PrivateNode(_OfflineNode):
         """It needs a living dashboard agent, and word of its ports. Ours has none, and sleeps."""
         for port in ("METRICS_AGENT", "METRICS_EXPORT", "DASHBOARD_AGENT_LISTEN"):
             name = getattr(_NATIVE, f"{port}_PORT_NAME")
-            _NATIVE.persist_port(self.get_session_dir_path(), self._node_id, name, -1)
+            _NATIVE.persist_port(self._session_dir, self._node_id, name, -1)
         python = services._build_python_executable_command_memory_profileable
 
         def program_for(agent: str, session: str) -> list[str]:

@@ -56,7 +56,7 @@ def finished_by_key(db: Connection) -> dict[str, bool]:
 def look_up(db: Connection, runner: Runner, keys: Sequence[str]) -> dict[str, TrialResult]:
     """The results, without their summaries, of those trials that are finished and evaluated."""
     rows = db.execute(_evaluated(runner).where(trials.c.key.in_(keys)))
-    return {key: TrialResult(seconds, _measurement(*rest)) for key, seconds, *rest in rows}
+    return {row[0]: TrialResult(row[1], _measurement(*row[2:])) for row in map(list, rows)}
 
 
 def earlier_results(
