@@ -77,7 +77,8 @@ def scores_of(db: Connection, search_id: str, *more: str) -> Sequence[Row[Any]]:
         *(type_coerce(trial[name], Text).label(name) for name in more),
     ).where(trial.search == search_id)
     counting = query.where(search_trials.c.score.is_not(None) | (search_trials.c.seconds_paid > 0))
-    return db.execute(counting.order_by(search_trials.c.number)).all()
+    rows: Sequence[Any] = db.execute(counting.order_by(search_trials.c.number)).all()
+    return rows
 
 
 def tally(db: Connection, search_id: str, stages: Collection[Stage]) -> Tally:
