@@ -1,54 +1,71 @@
 """Commands, routes and dashboard views, as the stored trials and the grid grow tenfold."""
 
-import shutil
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 from benchmarks import made_up
+from benchmarks.features import Features
 from benchmarks.phantom_server import phantom_server
 from benchmarks.table_text import Row, side_by_side
-from benchmarks.timing import Timing, command, median, peak_megabytes
+from benchmarks.timing import Timing, command, duration, median, peak_megabytes
+from benchmarks.views import CHART, View, browsing
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.store.database import Database
-from tests.dashboard.tab import sign_in
+from rewardtune.search_service.tracking.progress import read_progress
 from tests.support.server import Server
 from tests.support.tables import write_csv
 
-Timings = Iterator[tuple[str, Timing]]
+Timings = Iterator[tuple[str, Timing | str]]
 
-# Stored trials, half of them in one search; and a table's values and weights.
-SIZES = {"Usual": (10_000, (6, 5)), "10x": (100_000, (5, 7))}
+SCALES = {"Usual": 1, "10x": 10}
+STORED_TRIALS = 10_000  # Half of them are in one search.
 REPEATS = 3
 TRAINING = {"base": "phantoms", "metrics": ["bleu4", "cider"], "max_weight": 2}
+SEARCH = "search", "phantoms", "--metrics", "bleu4,cider", "--max-weight", 2
+# For the docs. The rest are only printed.
+DECISIVE = (
+    "`show`",
+    "`trials`, the large search",
+    "A search's start without a server",
+    "Server: `show`",
+    "Server: `search`, memoised",
+    "Server: `search --table`, grid",
+    "Server: `search --table`, grid, memoised",
+    "`GET /searches/{search_id}/trials`",
+    "View: the large search",
+    "`preview`",
+    "`tell`",
+)
 
 
 def store_sizes(work: Path) -> list[Row]:
     with phantom_server(work) as first:
         trained = first.search(**TRAINING)["id"]
         servers = {}
-        for name in SIZES:
+        for name in SCALES:
             (work / name).mkdir()
             servers[name] = Server.from_backup_of(first, work / name)
-    return side_by_side({name: _everything(servers[name], trained, *SIZES[name]) for name in SIZES})
+    columns = {name: _everything(servers[name], trained, SCALES[name]) for name in SCALES}
+    return [row for row in side_by_side(columns) if row[""] in DECISIVE]
 
 
-def _everything(server: Server, trained: str, trials: int, table: tuple[int, int]) -> Timings:
+def _everything(server: Server, trained: str, scale: int) -> Timings:
     home = Home(server.home)
     with closing(Database(home.database)) as database:
-        large, _, _ = made_up.store_trials(home, database, trials)
+        large, _, _ = made_up.store_trials(home, database, scale * STORED_TRIALS)
     yield from _reading(server.home, trained, large)
-    server.start()
-    try:
-        yield from _searching(server, trained, table)
+    yield from _start_and_end(server)
+    with server:
+        yield from _searching(server, trained, made_up.GRIDS[scale])
         yield from _routes(server, trained, large)
-        yield from _views(server, trained, large)
-    finally:
-        server.stop()
+        with browsing(server) as view:
+            yield from _views(view, trained, large)
+            yield from Features(server, trained, large, scale).timings(view)
 
 
 def _repeated(measure: Callable[[], Timing]) -> Timing:
@@ -69,16 +86,33 @@ def _reading(home: Path, trained: str, large: str) -> Timings:
         "`data left-out`": ["data", "left-out", "phantoms"],
         "`gc --dry-run`": ["gc", "--dry-run"],
     }.items():
-        yield name, _repeated(partial(command, home, *arguments))
+        yield name, command(home, *arguments)
     yield "`backup`", command(home, "backup", home.with_name("backup.tar"))
+
+
+def _start_and_end(stopped: Server) -> Timings:
+    """From the command to the end of its first training step, and from its answer to its exit."""
+    scratch, began = Home(stopped.home).scratch, time.time()
+    with ThreadPoolExecutor(1) as thread:
+        search = thread.submit(command, stopped.home, *SEARCH, "--seed=1", "--max-trials=2")
+        while not search.done():
+            activities = filter(None, map(read_progress, scratch.glob("[!.]*.json")))
+            if any(activity.stage == "training" for activity in activities):
+                break
+            time.sleep(0.02)
+        start = time.time() - began
+        search.result()
+    answered = datetime.fromisoformat(stopped.events(event="search finished")[-1]["time"])
+    end = time.time() - answered.timestamp()
+    yield "A search's start without a server", duration(start)
+    yield "A search's end without a server", duration(end)
 
 
 def _searching(server: Server, trained: str, size: tuple[int, int]) -> Timings:
     on_server = partial(command, server.home)
-    again = "search", "phantoms", "--metrics", "bleu4,cider", "--max-weight", 2
     server.wait_for_ray()
-    yield "Server: `search`, memoised, the first", on_server(*again)
-    yield "Server: `search`, memoised", _repeated(partial(on_server, *again))
+    yield "Server: `search`, memoised, the first", on_server(*SEARCH)
+    yield "Server: `search`, memoised", _repeated(partial(on_server, *SEARCH))
     yield "Server: `show`", _repeated(partial(on_server, "show", trained))
     table = write_csv(server.home.with_name("table.csv"), made_up.score_table(*size))
     search = partial(on_server, "search", "--table", table, "--strategy")
@@ -99,7 +133,9 @@ def _routes(server: Server, trained: str, large: str) -> Timings:
     queries = {"ids": f"{trained},{large}", "model": trained, "study": study, "sort": "-score"}
     paths = server.http.get(f"{server.url}/openapi.json").json()["paths"]
     for path in (path.removeprefix("/api/v1") for path in paths if "get" in paths[path]):
-        search = trained if path.endswith(("reports", "rounds")) else large
+        if path.endswith("{name}/deletion"):
+            continue  # They are in use, so it would be refused.
+        search = trained if path.endswith(("reports", "rounds", "log", "report")) else large
         route = path.format(search_id=search, number=1, name="phantoms")
         fields = {each["name"] for each in paths[f"/api/v1{path}"]["get"].get("parameters", [])}
         known = {name: queries[name] for name in fields & queries.keys()}
@@ -119,29 +155,14 @@ def _routes(server: Server, trained: str, large: str) -> Timings:
         yield f"`POST {name}`", _repeated(partial(request, "POST", name, **options))
 
 
-def _views(server: Server, trained: str, large: str) -> Timings:
-    """From a new tab until the view has its content and its charts. Memory is the page's heap."""
-    chart = "svg-chart .series"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tabs = browser.new_context()
-        sign_in(tabs.new_page(), server)
-
-        def view(address: str, content: str) -> Timing:
-            with closing(tabs.new_page()) as page:
-                began = time.perf_counter()
-                page.goto(f"{server.url}/#{address}")
-                page.wait_for_function("content => document.querySelector(content)", arg=content)
-                seconds = time.perf_counter() - began
-                return Timing(seconds, page.evaluate("performance.memory.usedJSHeapSize") / 1e6)
-
-        for name, address, content in (
-            ("searches", "/", ".searches tbody tr"),
-            ("launch form", "/new", "main form"),
-            ("an ordinary search", f"/searches/{trained}", chart),
-            ("the large search", f"/searches/{large}", chart),
-            ("a trial", f"/searches/{trained}/trials/1", chart),
-            ("comparison", f"/compare?ids={trained},{large}", chart),
-            ("upload", "/generate", "input[type=file]"),
-        ):
-            yield f"View: {name}", _repeated(partial(view, address, content))
+def _views(view: View, trained: str, large: str) -> Timings:
+    for name, address, content in (
+        ("searches", "/", ".searches tbody tr"),
+        ("launch form", "/new", "main form"),
+        ("an ordinary search", f"/searches/{trained}", CHART),
+        ("the large search", f"/searches/{large}", CHART),
+        ("a trial", f"/searches/{trained}/trials/1", CHART),
+        ("comparison", f"/compare?ids={trained},{large}", CHART),
+        ("upload", "/generate", "input[type=file]"),
+    ):
+        yield f"View: {name}", _repeated(partial(view, address, content))

@@ -18,6 +18,8 @@ from rewardtune.trainer.metrics.names import METRICS
 from rewardtune.trainer.results import Evaluation
 
 TRIALS_PER_SMALL_SEARCH = 50
+# By scale, the values of each weight and the number of weights: 7,776 and 78,125 combinations.
+GRIDS = {1: (6, 5), 10: (5, 7)}
 
 
 def reports(count: int, words: int, vocabulary: int) -> list[str]:

@@ -12,22 +12,25 @@ from benchmarks.timing import Timing, command
 from rewardtune.trainer.importing.synthetic import draw_phantoms
 
 PHANTOMS, SIDE = 300, 64
-# Studies, mean words of a report, and vocabulary. The first is about IU X-Ray's.
+# Studies, mean words of a report, and vocabulary.
 SIZES = {
-    "Usual": (3000, 40, 800),
-    "10x studies": (30_000, 40, 800),
-    "10x report length": (3000, 400, 800),
-    "10x vocabulary": (3000, 40, 8000),
+    "600 studies, 20 words, vocabulary of 300": (600, 20, 300),
+    "10x studies": (6000, 20, 300),
+    "10x report length": (600, 200, 300),
+    "10x vocabulary": (600, 20, 3000),
 }
+# For the docs. The rest are only printed.
+DECISIVE = "`data add`", "`pretrain`, one epoch", "`train`", "`evaluate`", "`generate`"
 
 
 def data_sizes(work: Path) -> list[Row]:
     draw_phantoms(phantoms := work / "phantoms", PHANTOMS)
     for file in phantoms.glob("images/*/*.jpg"):
         Image.open(file).resize((SIDE, SIDE)).save(file, quality=90)
-    return side_by_side(
+    rows = side_by_side(
         {name: _commands(work / name, phantoms, *size) for name, size in SIZES.items()}
     )
+    return [row for row in rows if row[""] in DECISIVE]
 
 
 def _commands(
@@ -41,10 +44,13 @@ def _commands(
     yield "`data add`", command(home, *add)
     one_epoch = "--set", "epochs=1", "--set", f"max_length={3 * words // 2}"
     yield "`pretrain`, one epoch", command(home, "pretrain", "d", "--name", "b", *one_epoch)
-    trained = command(home, "train", "b", "--weights", "bleu4=1,cider=1", "--json")
+    yield "`preview`, the first", command(home, "preview", "d")
+    trained = command(home, "train", "b", "--weights", "bleu4=1,cider=1", "--set=steps=4", "--json")
     yield "`train`", trained
     model = trained.document["id"]
     yield "`evaluate`", command(home, "evaluate", model, "--split", "test")
+    yield "`evaluate --against`", command(home, "evaluate", model, "--against", "b")
+    yield "`report`", command(home, "report", model, folder / "report")
     yield "`generate`", command(home, "generate", model, next(phantoms.glob("images/*/*.jpg")))
     yield "`export`", command(home, "export", model, folder / "export")
 
