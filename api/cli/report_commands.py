@@ -13,6 +13,10 @@ from rewardtune.trainer.errors import InputError
 
 app = Typer()
 
+_REACHING_OWN_CODE = {"runner", "param", "baseline", "sbatch"} | {
+    f"command{part}" for part in ("", "_folder", "_path")
+}
+
 
 @app.command()
 def report(
@@ -27,7 +31,7 @@ def report(
 def rerun(
     record_file: Annotated[Path, Argument(metavar="RECORD", help="A report's record.json.")],
     base: Annotated[str | None, Option(help="If the base has another name here.")] = None,
-    yes: Annotated[bool, Option("--yes", help="Run the record's command unasked.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Run the record's own trainer unasked.")] = False,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
@@ -47,9 +51,8 @@ def rerun(
         raise InputError(f"{record_file} is not a report's record: {cause}") from None
     request = SearchRequest(**record.request | given(base=base))
     # A record is often somebody else's.
-    if request.command and not yes:
-        fields = {"command", "command_folder", "command_path", "sbatch"}
-        what = request.model_dump(include=fields, exclude_defaults=True)
+    if (request.command or request.runner) and not yes:
+        what = request.model_dump(include=_REACHING_OWN_CODE, exclude_defaults=True)
         typer.confirm(f"The record would run {what!a}. Go on?", abort=True, err=True)
     with connect(url) as client:
         search = client.launch(request)
@@ -59,3 +62,7 @@ def rerun(
             outcome = "differs from" if differences else "has the trials, scores and winner of"
             file = sys.stderr if as_json else sys.stdout
             print(f"\nThe rerun {outcome} the record.", *differences, file=file)
+            if search.cost.reused:
+                print("What the memo already had was not trained again.", file=file)
+            if differences:
+                raise typer.Exit(1)

@@ -59,6 +59,8 @@ def costs_of(facts: Facts) -> list[StrategyCost]:
 
 def cost_caption(facts: Facts, costs: list[StrategyCost]) -> str:
     sentences = ["The cost of finding the weights, as if each strategy had run alone."]
+    if told := facts.learnt_from:
+        sentences.append(f"Guided also learnt from {told}, whose cost is not counted.")
     if facts.cost.confirmation:
         sentences.append("The confirmation is not counted.")
     if facts.plan.blend:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from rewardtune.search_service.report import words
 from rewardtune.search_service.report.request import request_of
 from rewardtune.search_service.schemas.analysis import Analysis, ComparedSearch, Effect
 from rewardtune.search_service.schemas.assets import Base, Dataset
@@ -54,6 +55,18 @@ class Facts:
         if self.search.closest:
             return "Closest to the limits"
         return "Winner" if self.search.answer_budget else "Leader so far"
+
+    @property
+    def learnt_from(self) -> str:
+        earlier = len(self.request.get("earlier", ()))
+        known = {"earlier trial": earlier, "imported run": self.cost.imported}
+        told = [words.counted(count, noun) for noun, count in known.items() if count]
+        return words.listed(told) if self.plan.strategy == "guided" else ""
+
+    @property
+    def collapse(self) -> str:
+        measured = "it gains no more from the image than chance gives"
+        return measured if self.plan.training else "its trainer reported so"
 
     @property
     def fitted_effects(self) -> list[Effect]:

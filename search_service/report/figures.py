@@ -126,7 +126,7 @@ def _effects(facts: Facts) -> Iterator[_Drawing]:
     axes.axvline(0, color="black", linewidth=0.6)
     # Slopes have different units, and their changes over the values tried do not.
     changes = [(effect.slope or 0) * (effect.steps or 0) for effect in effects]
-    margins = [2 * (effect.standard_error or 0) * (effect.steps or 0) for effect in effects]
+    margins = [(effect.margin or 0) * (effect.steps or 0) for effect in effects]
     axes.errorbar(changes, range(len(effects)), xerr=margins, fmt="o", color=BLUE, ms=4, lw=1)
     change = "Predicted change" if facts.plan.blend else "Change"
     axes.set(xlabel=f"{change} in {label(title)}", ylim=(len(effects) - 0.5, -0.5))
@@ -139,7 +139,7 @@ def _effects(facts: Facts) -> Iterator[_Drawing]:
         f"The change in {title} from each weight's lowest value tried to its highest, by one "
         f"linear fit to {facts.fitted_to}."
     )
-    yield _Drawing("effects", caption + " Bars are ±2 standard errors." * any(margins), canvas)
+    yield _Drawing("effects", caption + " Bars are 95% intervals." * any(margins), canvas)
 
 
 def _front(facts: Facts) -> Iterator[_Drawing]:

@@ -27,7 +27,8 @@ def hardware_text(hardware: Hardware) -> str:
     if (environment := hardware.environment) is None:
         device = {None: "hardware that was not recorded", "CPU": "a CPU of unrecorded model"}
         return device.get(hardware.device) or str(hardware.device)
-    device_name = f"{words.counted(environment.threads, 'thread')} of {environment.processor}"
+    threads = "up to " * (environment.threads > 1) + words.counted(environment.threads, "thread")
+    device_name = f"{threads} of {environment.processor}"
     if hardware.device != "CPU":
         device_name = f"{hardware.device} and {device_name}"
     return f"{device_name}, with PyTorch {environment.software['torch']}"
@@ -86,10 +87,8 @@ def _strategy(facts: Facts) -> Iterator[str]:
     plan, cost = facts.plan, facts.cost
     guide = ", started from a preview that predicts scores without training" * bool(plan.preview)
     yield f"Trials were chosen by {_STRATEGIES.get(plan.strategy, plan.strategy)}{guide}."
-    known = {"earlier trial": len(facts.request.get("earlier", ())), "imported run": cost.imported}
-    told = [words.counted(count, noun) for noun, count in known.items() if count]
-    if told and plan.strategy == "guided":
-        yield f"It also learnt from {words.listed(told)}."
+    if facts.learnt_from:
+        yield f"It also learnt from {facts.learnt_from}."
     if plan.blend:
         yield (
             f"The scores of {words.counted(cost.blended, 'combination')} were predicted by "
@@ -122,7 +121,7 @@ def _outcome(facts: Facts) -> Iterator[str]:
     yield f"{who} ({words.assigned(answer.weights | answer.params)}) scored {scores}."
     if answer.collapsed or (test and test.collapsed):
         where = "" if answer.collapsed else " on the test split"
-        yield f"Its model collapsed{where}: it gains no more from the image than chance gives."
+        yield f"Its model collapsed{where}: {facts.collapse}."
     if baselines:
         splits = baselines.base.validation, test and baselines.base.test
         before = words.listed([_objective(facts, each) for each in splits if each])
@@ -145,6 +144,8 @@ def _verdict(facts: Facts) -> Iterator[str]:
     if verdicts := [verdict for verdict in (search.verdict, search.raw_verdict) if verdict]:
         if any(verdict.seeds for verdict in verdicts):
             yield "We then repeated the training, and the baseline's, with seeds not used before."
+            if plan.training:
+                yield "They were compared on the validation split, which also chose the winner."
         for verdict in verdicts:
             yield words.with_minus_signs(verdict.text).replace("all-ones", "equal weights")
     elif search.best and plan.subject.is_recorded:

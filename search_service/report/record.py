@@ -15,7 +15,8 @@ from rewardtune.trainer.presets import PRESETS
 RECORD_FILE = "record.json"
 # A record goes to reviewers, and a path may name its author.
 _PATHS: Any = {
-    "subject": {"file": True, "source": True, "line": True, "own_rewards": {"__all__": {"file"}}},
+    "subject": dict.fromkeys(("file", "source", "line", "target", "sbatch"), True)
+    | {"own_rewards": {"__all__": {"file"}}},
     "training": True,
     "runner": True,
     "table_id": True,

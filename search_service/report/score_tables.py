@@ -57,9 +57,10 @@ def _of_models(facts: Facts) -> Iterator[Table]:
     if not facts.plan.is_one_trial:
         caption += " The weights were chosen on validation, which flatters them."
     caption += " A blend mixes experts' parameters, with no training." * bool(search.best_blend)
-    yield _table("scores", caption, splits, _TEXT_METRICS)
+    yield _table(facts, "scores", caption, splits, _TEXT_METRICS)
     named = [*facts.plan.goal.needed, *(reward.name for reward in training.own_rewards)]
     yield _table(
+        facts,
         "clinical",
         "Clinical F1 over the 14 CheXpert observations, by rewardtune's rule labeller: micro, "
         "macro, and micro without No Finding. Image gain is what shuffling the images takes off "
@@ -79,7 +80,7 @@ def _of_reported(facts: Facts) -> Iterator[Table]:
         others = [name for name in rows[0].metrics if name not in (*needed, "collapsed")]
         source = "table records" if facts.plan.subject.is_recorded else "trainer reported"
         names = [*needed, *others[: max(0, _MOST_REPORTED - len(needed))]]
-        yield _table("scores", f"The metrics that the {source}.", {"": rows}, names)
+        yield _table(facts, "scores", f"The metrics that the {source}.", {"": rows}, names)
 
 
 def _trained(facts: Facts) -> dict[str, Best | Trial]:
@@ -99,7 +100,7 @@ def _trained(facts: Facts) -> dict[str, Best | Trial]:
 
 
 def _table(
-    name: str, caption: str, splits: dict[str, list[_Scores]], names: Iterable[str]
+    facts: Facts, name: str, caption: str, splits: dict[str, list[_Scores]], names: Iterable[str]
 ) -> Table:
     every = [row for rows in splits.values() for row in rows]
     formats = {
@@ -120,6 +121,6 @@ def _table(
         for split, rows in splits.items()
     ]
     if any(row.collapsed for row in every):
-        caption += " †Collapsed: it gains no more from the image than chance gives."
+        caption += f" †Collapsed: {facts.collapse}."
     labels = ["Split", "Model"] if has_splits else [""]
     return Table(name, caption, [*labels, *map(words.title_of, formats)], groups, len(labels))

@@ -54,7 +54,8 @@ def _verdicts(facts: Facts) -> Iterator[Table]:
     if any(verdict.interval for verdict in verdicts):
         yield Table(
             "verdict",
-            f"The winner's gain in {words.objective_title(facts.plan)}, paired over fresh seeds. "
+            f"The winner's gain in {words.objective_title(facts.plan)}"
+            f"{' on validation' * bool(facts.plan.training)}, paired over fresh seeds. "
             f"The interval covers the seeds{' and the draw of studies' * covers_studies}.",
             ["Against", "Verdict", "Seeds", "Gain", "95% interval"],
             [rows],

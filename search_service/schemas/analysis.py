@@ -55,6 +55,8 @@ class Effect(Document):
     slope: float | None = None
     """The score's change per `step` or `per_doubling`. A choice of words has only its means."""
     standard_error: float | None = None
+    margin: float | None = None
+    """Half of the slope's 95% t interval. Few trials make it far more than two standard errors."""
     step: float | None
     per_doubling: bool
     steps: float | None = None

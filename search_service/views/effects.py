@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from rewardtune.search_service.schemas.analysis import Effect, ValueMean
 from rewardtune.search_service.schemas.plans import Plan
@@ -107,4 +108,5 @@ def effects_of(plan: Plan, tried: Sequence[Combination], scored: Sequence[float]
                 if spare:
                     variance = squared_residual[0] / spare * variances[place]
                     effect.standard_error = math.sqrt(variance)
+                    effect.margin = float(stdtrit(spare, 0.975)) * effect.standard_error
     return list(effects.values())

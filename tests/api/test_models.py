@@ -237,7 +237,11 @@ def test_a_report_has_what_ran_the_training_and_a_record_that_reruns(server, tra
     assert "is not empty" in call(server.home, "report", trained["id"], folder).stderr
     assert "is not a report's record" in call(server.home, "rerun", folder / "methods.md").stderr
     assert (folder / "methods.md").read_text() == "my own words"
-    record["request"] = {"command": "echo {a}", "version": "1", "metrics": ["a"]}
+    record["trials"][0]["score"] += 1
     (folder / "record.json").write_text(json.dumps(record))
-    unconfirmed = call(server.home, "rerun", folder / "record.json")
-    assert (unconfirmed.returncode, "would run" in unconfirmed.stderr) == (1, True)
+    assert call(server.home, "rerun", folder / "record.json").returncode == 1
+    for trainer in ({"command": "echo {a}", "version": "1"}, {"runner": "any"}):
+        record["request"] = trainer | {"metrics": ["a"], "param": {"model": "theirs,ours"}}
+        (folder / "record.json").write_text(json.dumps(record))
+        unconfirmed = call(server.home, "rerun", folder / "record.json")
+        assert (unconfirmed.returncode, "theirs" in unconfirmed.stderr) == (1, True)

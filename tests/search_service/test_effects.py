@@ -49,3 +49,9 @@ def test_a_ranges_means_are_over_equal_parts_of_it_and_a_baseline_may_lie_outsid
     assert (effect.per_doubling, effect.slope) == (True, pytest.approx(1))
     assert [math.ceil(math.log10(part.up_to)) for part in effect.by_value] == [-4, -3, -2, -1, 0]
     assert (effect.by_value[0].value, sum(part.trials for part in effect.by_value)) == (0, 61)
+
+
+def test_a_slope_with_one_trial_to_spare_has_a_wide_interval():
+    plan = Plan(strategy="grid", subject=TRAINING, space={"a": [1, 2, 3]})
+    [effect] = effects(plan, list(space_of(plan)), lambda a: a**2).values()
+    assert effect.margin / effect.standard_error == pytest.approx(12.706, abs=1e-3)

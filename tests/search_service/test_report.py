@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from rewardtune.search_service.planning.plans import earlier_observations, plan_search
 from rewardtune.search_service.planning.runs.history import import_history
 from rewardtune.search_service.report import latex
-from rewardtune.search_service.report.costs import costs_of
+from rewardtune.search_service.report.costs import cost_caption, costs_of
 from rewardtune.search_service.report.facts import gather_facts
 from rewardtune.search_service.report.files import report_archive
 from rewardtune.search_service.report.methods import methods_of
@@ -87,6 +87,7 @@ def test_a_record_reruns_to_the_same_search_in_another_home(desk, tmp_path):
     first = desk.search(
         table=table, history=runs, max_trials=4, seed=3, require=["score>=1.9312345"]
     )
+    assert "learnt from 5 earlier trials and 2 imported runs, whose" in cost_caption(first, [])
     record = stored(first)
     again = Desk(tmp_path / "reviewer").search(**record.request)
     assert (stored(again).trials, stored(again).winner) == (record.trials, record.winner)
@@ -126,6 +127,7 @@ def test_a_rerun_is_not_cut_short_by_time_and_other_scores_are_noticed(desk, tmp
 )
 def test_a_records_request_gives_the_same_plan(desk, fields):
     first = desk.facts(desk.store(**fields))
+    assert "learnt from 5 earlier trials and 2 imported runs, whose" in cost_caption(first, [])
     record = stored(first)
     again = desk.facts(desk.store(**record.request))
     apart = {"readings": True, "subject": {"id"} if first.plan.subject.is_external else set()}

@@ -45,7 +45,9 @@ function keysOf({ series, levels, ranges, isZoomed }) {
 
 function download({ currentTarget }) {
   const { shown } = currentTarget.closest("figure").querySelector("svg-chart");
-  const file = new Blob([standalone(shown, keysOf(shown))], { type: "image/svg+xml" });
+  // The file leaves the page, so it takes the page's mark along.
+  const marks = document.querySelector(".tag.synthetic") ? [{ name: "Synthetic data" }] : [];
+  const file = new Blob([standalone(shown, [...keysOf(shown), ...marks])], { type: "image/svg+xml" });
   const name = shown.label.toLowerCase().match(/[a-z0-9]+/g).join("-");
   saveAs(URL.createObjectURL(file), `${name}.svg`);
 }

@@ -13,7 +13,8 @@ export const status = (name) => h("span.status", { class: name }, name);
 export const tag = (text, tone, title) => h("span.tag", { class: tone, title }, text);
 export const loading = () => h("p.loading", "Loading…");
 
-export const syntheticTag = () => tag("synthetic", "warn", "Drawn phantoms, not real X-rays.");
+export const syntheticTag = () =>
+  tag("synthetic", "warn synthetic", "Drawn phantoms, not real X-rays.");
 export const blendTag = () => tag("blend", "blend", "Experts' parameters mixed, with no training.");
 export const collapsedTag = (text = "collapsed") =>
   tag(text, "bad", "Its reports gain no more from the image than chance gives.");

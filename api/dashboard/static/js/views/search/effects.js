@@ -35,14 +35,13 @@ export function effectsCard({ plan }, analysis) {
   );
 }
 
-const margin = (effect) => 2 * effect.standard_error;
 const unitOf = ({ step, per_doubling }) => (per_doubling ? "doubling" : step && `+${step}`);
 const hasFewValues = (effect) => effect.by_value.length <= MOST_VALUES;
 
 /** Slopes have different units, so a bar is the change over all that the trials span. */
 function scaleOf(effects) {
   const means = effects.filter(hasFewValues).flatMap((e) => e.by_value.map((c) => c.mean_score));
-  const reaches = effects.map((effect) => (Math.abs(effect.slope) + margin(effect)) * effect.steps);
+  const reaches = effects.map((effect) => (Math.abs(effect.slope) + effect.margin) * effect.steps);
   return {
     lowest: Math.min(...means),
     highest: Math.max(...means),
@@ -80,7 +79,7 @@ function effectsTable(label, effects, nameOf, score, scale) {
     ),
     h(
       "tr",
-      ui.column("± 2 standard errors", { class: "slope" }),
+      ui.column("± 95% interval", { class: "slope" }),
       values.map((value) => ui.column(value, { class: "heat" })),
     ),
   ];
@@ -113,15 +112,15 @@ function meanCell(cell, { lowest, highest }, label) {
 }
 
 function slopeCell(effect, { reach }) {
-  const { slope, standard_error, steps } = effect;
+  const { slope, margin, steps } = effect;
   if (effect.by_value.length === 1) return h("td.slope.muted", "not varied");
   if (slope == null) return h("td.slope.muted", unitOf(effect) ? "too few trials" : "a choice");
-  const isMeasured = standard_error != null;
-  const interval = isMeasured ? [slope - margin(effect), slope + margin(effect)] : [0, 0];
+  const isMeasured = margin != null;
+  const interval = isMeasured ? [slope - margin, slope + margin] : [0, 0];
   return h(
     "td.slope",
     signed(slope, 3),
-    isMeasured && h("span.muted", ` ± ${decimal(margin(effect), 3)}`),
+    isMeasured && h("span.muted", ` ± ${decimal(margin, 3)}`),
     ui.intervalBar(
       slope * steps,
       interval.map((end) => end * steps),
