@@ -84,6 +84,8 @@ class Coordinator:
     def launch(self, request: SearchRequest, key: str | None = None) -> str:
         search_id = _request_id(request, key) or searches.new_id()
         with self._database.read() as db:
+            with suppress(NotFoundError):  # What it names may have been renamed since.
+                return searches.get(db, search_id).id
             plan = plan_search(db, request, self._settings)
             earlier = earlier_observations(db, self._home, plan, request.earlier)
         check_language(self._home, plan)

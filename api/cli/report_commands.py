@@ -49,7 +49,8 @@ def rerun(
     except ValidationError as error:
         cause = describe_invalid(error.errors(), most=1)
         raise InputError(f"{record_file} is not a report's record: {cause}") from None
-    request = SearchRequest(**record.request | given(base=base))
+    # Unnamed, so that the name still stands for one search.
+    request = SearchRequest(**record.request | given(base=base) | {"name": None})
     # A record is often somebody else's.
     if (request.command or request.runner) and not yes:
         what = request.model_dump(include=_REACHING_OWN_CODE, exclude_defaults=True)

@@ -2,29 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Query
 
 from rewardtune.api.http.asset_routes import get_base, get_dataset
 from rewardtune.api.http.parameters import TheService
-from rewardtune.api.http.search_names import SearchAsGiven, SearchId
+from rewardtune.api.http.search_names import SearchId
 from rewardtune.api.http.search_routes import get_search
 from rewardtune.search_service.schemas.assets import Base, Dataset
 from rewardtune.search_service.schemas.searches import Search
 from rewardtune.search_service.schemas.upkeep import Deletion, NewName, NewSearchName
-from rewardtune.search_service.store.naming import search_id_of
 from rewardtune.search_service.supervision.work import Work
 
 router = APIRouter(tags=["renaming and deleting"])
-# Else deleting the search named `b` a second time would delete one whose id starts with b.
-_SHORTEST_PREFIX_TO_DELETE = 4
-
-
-def _search_to_delete(service: TheService, given: SearchAsGiven) -> Work:
-    with service.read() as reader:
-        return Work("search", search_id_of(reader.db, given, _SHORTEST_PREFIX_TO_DELETE))
-
-
-SearchToDelete = Annotated[Work, Depends(_search_to_delete)]
 
 
 @router.post("/searches/{search_id}/rename")
@@ -48,9 +37,9 @@ def rename_dataset(service: TheService, name: str, request: NewName) -> Dataset:
 
 
 @router.get("/searches/{search_id}/deletion")
-def foresee_deleting_search(service: TheService, search: SearchToDelete) -> Deletion:
+def foresee_deleting_search(service: TheService, search_id: SearchId) -> Deletion:
     """What deleting it would remove, or the refusal. Changes nothing."""
-    return service.foresee_deletion(search)
+    return service.foresee_deletion(Work("search", search_id))
 
 
 @router.get("/bases/{name}/deletion")
@@ -66,11 +55,11 @@ def foresee_deleting_dataset(service: TheService, name: str) -> Deletion:
 @router.delete("/searches/{search_id}")
 def delete_search(
     service: TheService,
-    search: SearchToDelete,
+    search_id: SearchId,
     checkpoints: Annotated[bool, Query(description="Remove its `checkpoints` too.")] = False,
 ) -> Deletion:
     """Refused while it is under way. The memo keeps its trials."""
-    deletion = service.coordinator.delete(search)
+    deletion = service.coordinator.delete(Work("search", search_id))
     if checkpoints:
         ids = [item.id for item in deletion.checkpoints.items]
         deletion.checkpoints = service.collect_garbage(ids)

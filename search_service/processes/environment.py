@@ -14,7 +14,7 @@ _DEFAULTS = {
 }
 _NO_JIT, _NO_JIT_IS_OURS = "TORCH_DISABLE_NATIVE_JIT", "REWARDTUNE_DISABLED_NATIVE_JIT"
 # The cluster's token, the job's ids, and the settings with which we run Ray and Tune.
-_RAY_PREFIXES = ("RAY_", "TUNE_")
+_RAY_PREFIXES = ("RAY_", "TUNE_", "REWARDTUNE_TEMPLATES", "REWARDTUNE_POOL_IMPORTS")
 _NO_TELEMETRY = "RAY_USAGE_STATS_ENABLED"
 
 

@@ -1,13 +1,9 @@
 """The trials of all searches, as they end."""
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from rewardtune.search_service.schemas.searches import Trial
 from rewardtune.search_service.store.tables import search_trials, searches
-
-
-def latest_revision(db: Connection) -> int:
-    return db.scalar(select(func.max(searches.c.revision))) or 0
 
 
 def ended_after(db: Connection, revision: int) -> list[tuple[str, Trial]]:

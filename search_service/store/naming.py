@@ -6,11 +6,13 @@ from rewardtune.search_service.errors import ConflictError, NotFoundError
 from rewardtune.search_service.store.tables import searches
 
 _MOST_LISTED = 10
+# Else a trial's number, or the name of a deleted search, would stand for another search.
+_SHORTEST_PREFIX = 4
 
 
-def find_search_id(db: Connection, text: str, shortest_prefix: int = 1) -> str | None:
+def find_search_id(db: Connection, text: str) -> str | None:
     """An id comes before a name, and a name before the start of an id."""
-    is_prefix = func.substr(searches.c.id, 1, max(len(text), shortest_prefix)) == text
+    is_prefix = func.substr(searches.c.id, 1, max(len(text), _SHORTEST_PREFIX)) == text
     described = select(*searches.c["id", "name", "status", "created_at"])
     for matches in (searches.c.id == text, searches.c.name == text, is_prefix):
         found = db.execute(described.where(matches).order_by(searches.c.created_at.desc())).all()
@@ -29,11 +31,11 @@ def find_search_id(db: Connection, text: str, shortest_prefix: int = 1) -> str |
     return None
 
 
-def search_id_of(db: Connection, text: str, shortest_prefix: int = 1) -> str:
-    if search_id := find_search_id(db, text, shortest_prefix):
+def search_id_of(db: Connection, text: str) -> str:
+    if search_id := find_search_id(db, text):
         return search_id
-    is_short = 0 < len(text) < shortest_prefix
-    advice = f" The start of an id needs {shortest_prefix} characters here." * is_short
+    is_short = 0 < len(text) < _SHORTEST_PREFIX
+    advice = f" The start of an id needs {_SHORTEST_PREFIX} characters." * is_short
     raise NotFoundError(f"There is no search {text!r}.{advice}")
 
 

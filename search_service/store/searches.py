@@ -195,9 +195,13 @@ def change(db: Connection, search_id: str, **values: object) -> int:
     return revision
 
 
-def next_revision(db: Connection) -> int:
+def latest_revision(db: Connection) -> int:
     latest: int = db.execute(_LATEST_REVISION).scalar_one()
-    return latest + 1
+    return latest
+
+
+def next_revision(db: Connection) -> int:
+    return latest_revision(db) + 1
 
 
 def _landscape(plan: Plan) -> str:

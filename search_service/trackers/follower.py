@@ -12,7 +12,8 @@ from rewardtune.search_service.schemas.searches import Trial
 from rewardtune.search_service.search.ledger import metrics_of_trial
 from rewardtune.search_service.settings import Settings
 from rewardtune.search_service.store.database import Database
-from rewardtune.search_service.store.ended_trials import ended_after, latest_revision
+from rewardtune.search_service.store.ended_trials import ended_after
+from rewardtune.search_service.store.searches import latest_revision
 from rewardtune.search_service.trackers.sending import Run, send
 from rewardtune.search_service.tracking.events import log_event
 from rewardtune.trainer.errors import InputError

@@ -24,15 +24,18 @@ def rename(home: Home, database: Database, work: Search | Asset, name: str) -> N
     """The caller keeps work from starting meanwhile, and empties the trash afterwards."""
     if name == work.name:
         return
+    if isinstance(work, Search):
+        with database.write() as db:
+            _rename_search(db, work, name)
+        return
     if isinstance(work, Dataset):
         _rename_dataset(home, database, work, name)
-        return
-    with database.write() as db:
-        (
-            _rename_search(db, work, name)
-            if isinstance(work, Search)
-            else _rename_asset(db, work, name)
-        )
+    else:
+        with database.write() as db:
+            _rename_asset(db, work, name)
+    kind = assets.kind_of(type(work))
+    with suppress(FileNotFoundError):
+        home.log_of(kind, work.name).replace(home.log_of(kind, name))
 
 
 def _rename_search(db: Connection, search: Search, name: str) -> None:

@@ -46,9 +46,10 @@ def test_an_id_comes_before_a_name_and_a_name_before_a_prefix(server, tmp_path):
     with Client(server.url, server.token) as client:
         like = client.cancel(external(client, None).id)
     with closing(Database(tmp_path / "db")) as database, database.write() as db:
-        for search_id, name in (("abc1", None), ("abc2", "abc1"), ("def3", "ab")):
+        for search_id, name in (("abcde1", None), ("abcde2", "abcde1"), ("fghij3", "abcd")):
             searches.create(db, name, like.plan, like, [], search_id)
-        meant = {"abc1": "abc1", "ab": "def3", "d": "def3", "": None, "%": None, "abc_": None}
+        meant = {"abcde1": "abcde1", "abcd": "fghij3", "fghi": "fghij3"}
+        meant |= dict.fromkeys(("", "fgh", "%", "abcde_"))
         assert {text: find_search_id(db, text) for text in meant} == meant
-        with pytest.raises(ConflictError, match=r"abc2 'abc1' \(waiting, .*\), abc1 \("):
-            find_search_id(db, "abc")
+        with pytest.raises(ConflictError, match=r"abcde2 'abcde1' \(waiting, .*\), abcde1 \("):
+            find_search_id(db, "abcde")
