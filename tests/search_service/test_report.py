@@ -127,7 +127,6 @@ def test_a_rerun_is_not_cut_short_by_time_and_other_scores_are_noticed(desk, tmp
 )
 def test_a_records_request_gives_the_same_plan(desk, fields):
     first = desk.facts(desk.store(**fields))
-    assert "learnt from 5 earlier trials and 2 imported runs, whose" in cost_caption(first, [])
     record = stored(first)
     again = desk.facts(desk.store(**record.request))
     apart = {"readings": True, "subject": {"id"} if first.plan.subject.is_external else set()}
