@@ -58,7 +58,7 @@ def machine() -> str:
     [processor, *_] = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [
         "CPU"
     ]
-    return f"{processor}, {allowed_cpus()} cores, {step.PRECISIONS[-1]}"
+    return f"{processor}, {allowed_cpus()} cores"
 
 
 def main() -> None:
