@@ -94,8 +94,8 @@ def tally(db: Connection, search_id: str, stages: Collection[Stage]) -> Tally:
 
 def mean_training_seconds(db: Connection, search_id: str) -> float | None:
     """Without the confirmation, as the costs that it is set beside."""
-    trainings = search_trials.c.source.in_(("trained", "reused"))
-    trainings &= search_trials.c.stage != "confirmation"
+    trial = search_trials.c
+    trainings = trial.source.in_(("trained", "reused")) & (trial.stage != "confirmation")
     query = select(func.avg(search_trials.c.seconds)).filter_by(search=search_id).where(trainings)
     mean: float | None = db.scalar(query)
     return mean
