@@ -87,7 +87,7 @@ def test_a_batch_says_of_which_studies_one_image_stood_for_both(server, studies,
     assert two["notes"] == []
     assert "One image stood for both views" in one["notes"][0]
     assert one["notes"][0] not in answer["notes"]
-    assert blank["error"] == "the image grey.png is blank"
+    assert blank["error"] == "frontal: the image grey.png is blank"
 
 
 def test_a_batch_goes_on_past_a_study_that_cannot_be_read(server, trained, studies, tmp_path):
