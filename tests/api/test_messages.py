@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-# Of scoring texts, and the preview's notes.
-NOT_IN_THE_DASHBOARD = {"given_texts.py", "pairs.py", "answers.py"}
+# Of scoring texts, the preview's notes, and a command line that starts a process.
+NOT_IN_THE_DASHBOARD = {"given_texts.py", "pairs.py", "answers.py", "offline_ray.py"}
 IN_BRACKETS_OR_A_WHOLE_COMMAND = re.compile(r" \(--[a-z-]+\)|`rewardtune [^`]*|`--confirm \d+`")
 
 

@@ -41,10 +41,11 @@ def test_a_stored_dataset_gets_retrieval_wherever_baselines_appear(old):
     search = old.wait(old.post("/train", **request)["id"])
     assert search["error"] is None
     retrieval = search["baselines"]["retrieval"]
+    assert retrieval.pop("collapsed_on") == []
     assert search["baselines"]["retrieval_score"] == retrieval["validation"]["score"]
     assert retrieval["test"]["distinct_reports"] > 1
     assert old.get(route)["retrieval"] == retrieval
-    assert "Retrieval, test" in call(old.home, "show", search["id"]).stdout
+    assert "Retrieval, validation" in call(old.home, "show", search["id"]).stdout
 
     evaluated = old.post("/evaluate", model=search["id"], split="test")
     gain = search["best"]["test"]["score"] - retrieval["test"]["score"]
