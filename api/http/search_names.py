@@ -26,18 +26,12 @@ class KeptQuoted:
         await self._app(scope, receive, send)
 
 
-async def _as_given(
+def _search_id(
+    service: TheService,
     search_id: Annotated[str, Path(description="A search's id, the start of it, or its name.")],
 ) -> str:
-    return unquote(search_id)
-
-
-SearchAsGiven = Annotated[str, Depends(_as_given)]
-
-
-def _search_id(service: TheService, given: SearchAsGiven) -> str:
     with service.read() as reader:
-        return search_id_of(reader.db, given)
+        return search_id_of(reader.db, unquote(search_id))
 
 
 SearchId = Annotated[str, Depends(_search_id)]
