@@ -1,6 +1,7 @@
 """Standard layers in the forms that are fastest inside a loop over words."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -12,7 +13,24 @@ CELU_ALPHA = 1.3
 
 
 def celu(inputs: Tensor) -> Tensor:
+    if inputs.is_cpu and inputs.dtype == torch.float32:
+        return _Celu.apply(inputs)  # type: ignore[no-any-return]
     return F.celu(inputs, CELU_ALPHA)
+
+
+class _Celu(torch.autograd.Function):
+    """On a CPU, torch's own spends fifteen times as long in `expm1` as this does in `exp`."""
+
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor) -> Tensor:
+        slope = inputs.clamp(max=0).div_(CELU_ALPHA).exp_()
+        ctx.save_for_backward(slope)
+        return inputs.relu().add_(slope - 1, alpha=CELU_ALPHA)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        (slope,) = ctx.saved_tensors
+        return gradient * slope  # type: ignore[no-any-return]
 
 
 def lstm_cell(parts: Sequence[Tensor], cell: Tensor) -> tuple[Tensor, Tensor]:
