@@ -86,7 +86,7 @@ class ExternalSearch:
             runner = training_runner(self._home, search.plan)
             task = runner.task_for(space_of(search.plan), trial.combination, trial.seed)
             memo.claim(db, runner, task, self._id)
-            memo.finish(db, runner, task.key, result.trial_result)
+            memo.finish(db, runner, {task.key: result.trial_result})
 
     @contextmanager
     def _turn(self) -> Iterator[Search]:

@@ -26,6 +26,8 @@ class FirstTrials:
     def give_up_if_all_failed(self) -> None:
         """By the first trials asked, not the first to end, so that workers do not matter."""
         count = 1 if self.run_alone else FAILURES_BEFORE_GIVING_UP
+        if self._ledger.result.cost.failed < count:
+            return  # Looking would pass every reused trial, at every round.
         own = (t for t in self._ledger.trials.values() if t.source not in ("reused", "imported"))
         first = list(islice(own, count))
         if [trial.status for trial in first] == ["failed"] * count:

@@ -129,8 +129,8 @@ class SearchRun:
     def finish(self, job: Job, results: Sequence[TrialResult]) -> None:
         trials, reading = self._take_back(job), job.meter.take()
         with self.database.write() as db:
+            memo.finish(db, job.runner, {t.key: r for t, r in zip(trials, results, strict=True)})
             for trial, result in zip(trials, results, strict=True):
-                memo.finish(db, job.runner, trial.key, result)
                 trained = trial.key in self._trains
                 # A result's time may include earlier attempts, which have been paid for.
                 seconds = trained * result.seconds + result.validation.seconds

@@ -22,6 +22,7 @@ SECONDS_TO_WAIT_FOR_A_WRITER = 60
 # An older one takes 999 values in a statement, and a round of a grid has more.
 OLDEST_SQLITE = (3, 32)
 RESERVE_BYTES = 4 * 2**20
+_CACHE_KILOBYTES = 16 * 2**10
 
 
 class Database:
@@ -131,6 +132,8 @@ def _connection(uri: str) -> sqlite3.Connection:
     try:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA foreign_keys = ON")
+        # A large search's indexes outgrow the default of 2 MB, and every insert would read pages.
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
         connection.create_function("has_words", -1, has_words)
     except sqlite3.Error:
         connection.close()  # The error's traceback would keep it, and its lock.

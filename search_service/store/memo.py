@@ -1,6 +1,6 @@
 """The memo: finished trials, their evaluations, and claims on the trials under way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -20,7 +20,11 @@ _CLAIM = insert(trials).on_conflict_do_update(
     set_={"owner": insert(trials).excluded.owner, "attempt": trials.c.attempt + 1},
     where=trials.c.owner.is_(None) & ~trials.c.finished,
 )
-_FINISH = update(trials).where(trials.c.key == bindparam("trial"), ~trials.c.finished)
+_FINISH = (
+    update(trials)
+    .where(trials.c.key == bindparam("trial"), ~trials.c.finished)
+    .values(finished=True, owner=None)
+)
 _MEASURED = evaluations.c["score", "metrics", "seconds", "reported"]
 _SAVE_MEASUREMENT = insert(evaluations).on_conflict_do_nothing()
 
@@ -37,11 +41,14 @@ def release(db: Connection, owner: str, keys: Sequence[str] | None = None) -> No
     db.execute(released if keys is None else released.where(trials.c.key.in_(keys)))
 
 
-def finish(db: Connection, runner: Runner, key: str, result: TrialResult) -> None:
-    summary = result.summary and asdict(result.summary)
-    ended = {"finished": True, "owner": None, "seconds": result.seconds, "summary": summary}
-    db.execute(_FINISH, {"trial": key} | ended)
-    save_measurement(db, key, runner.method, "val", result.validation)
+def finish(db: Connection, runner: Runner, results: Mapping[str, TrialResult]) -> None:
+    ended = [
+        {"trial": key, "seconds": each.seconds, "summary": each.summary and asdict(each.summary)}
+        for key, each in results.items()
+    ]
+    db.execute(_FINISH, ended)
+    rows = [_row(key, runner.method, "val", each.validation) for key, each in results.items()]
+    db.execute(_SAVE_MEASUREMENT, rows)
 
 
 def is_finished(db: Connection, key: str) -> bool:
@@ -94,7 +101,11 @@ def training_summary(db: Connection, key: str) -> TrainingSummary | None:
 def save_measurement(
     db: Connection, model: str, method: str, split: Split, measurement: Measurement
 ) -> None:
-    row = {
+    db.execute(_SAVE_MEASUREMENT, _row(model, method, split, measurement))
+
+
+def _row(model: str, method: str, split: Split, measurement: Measurement) -> dict[str, object]:
+    return {
         "model": model,
         "method": method,
         "split": split,
@@ -103,7 +114,6 @@ def save_measurement(
         "reported": measurement.reported,
         "seconds": measurement.seconds,
     }
-    db.execute(_SAVE_MEASUREMENT, row)
 
 
 def find_measurement(db: Connection, model: str, method: str, split: Split) -> Measurement | None:

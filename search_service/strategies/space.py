@@ -99,13 +99,15 @@ class Space:
 
     def split(self, combination: Combination) -> tuple[Weights, Params]:
         """A verdict's rival may weigh other rewards than the space does, and may be `RAW`."""
+        if not self.params and RAW.keys().isdisjoint(combination):
+            return dict(combination), {}
         params = {name: v for name, v in combination.items() if name in self.params or name in RAW}
         return {name: v for name, v in combination.items() if name not in params}, params
 
     def weights_identity(self, weights: Mapping[str, float]) -> Identity:
         """Sorted, without zeros, and in lowest terms where only ratios matter."""
         reduced = lowest_terms(weights) if self.scale_free else weights
-        return tuple(sorted((name, whole_if_possible(w)) for name, w in reduced.items() if w))
+        return tuple(sorted([(name, whole_if_possible(w)) for name, w in reduced.items() if w]))
 
     def identity(self, combination: Combination) -> Identity:
         """Equal for two combinations exactly when they are the same trial."""
