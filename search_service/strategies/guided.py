@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 USUAL_TRIALS = 20
 # Rounds hold two trials, and two more after every so many, when each tells less.
 ROUND_GROWS_EVERY = 24
-# Each of the first trials corrects a preview so much that the next should wait for it.
-SINGLE_TRIALS = 4
+# So many trials follow a preview.
+PREVIEWED_TRIALS = 4
 # Where it is wrong, trials that follow it would never show that. So these then go elsewhere.
 CHECKING_TRIALS = 2
 
@@ -84,7 +84,8 @@ class Guided(Strategy):
         if self.parallel:
             return self.parallel
         if done < self._design.start:
-            return 1
+            # Each trial corrects a predicted limit so much that the next should wait for it.
+            return 1 if self.goal.limits else min(2, self._design.start - done)
         return max(self._design.stop - done, 2 * (1 + done // ROUND_GROWS_EVERY))
 
     def _purpose(self, done: int) -> str:
@@ -99,7 +100,7 @@ class Guided(Strategy):
         """The trials that go where the model knows least. Without a preview they are the first:
         enough, with the earlier ones, to fit a slope to each axis, and an even number."""
         if self.prior and self._modeller.has_preview:
-            return range(SINGLE_TRIALS, SINGLE_TRIALS + CHECKING_TRIALS)
+            return range(PREVIEWED_TRIALS, PREVIEWED_TRIALS + CHECKING_TRIALS)
         missing = max(0, self._free_axes + 1 - sum(each.score is not None for each in self.earlier))
         return range(missing + missing % 2)
 

@@ -88,3 +88,8 @@ def test_searches_params_of_which_the_preview_knows_nothing():
 
     best = play(plan, train, prior=preview()).answer.best
     assert (best.params, regret(best.weights) < 0.03) == ({"optimiser": "adam"}, True)
+
+
+@pytest.mark.parametrize(("goal", "sizes"), [(Goal(), [2, 2]), (F1, [1, 1, 1, 1])])
+def test_follows_the_preview_in_pairs_unless_it_must_learn_a_limit(goal, sizes):
+    assert [len(asked) for _, asked in search(preview(), 4, goal).rounds] == sizes
