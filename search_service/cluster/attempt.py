@@ -14,7 +14,7 @@ import psutil
 from rewardtune.search_service.cluster import gpu
 from rewardtune.search_service.cluster.offline_ray import ray
 from rewardtune.search_service.cluster.slots import Slots
-from rewardtune.search_service.cluster.templates import importing
+from rewardtune.search_service.cluster.templates import worker_pool
 from rewardtune.search_service.errors import (
     EXPLAINED,
     WorkerLostError,
@@ -44,11 +44,7 @@ class Attempt:
 
     def make(self) -> Reply:
         """Task workers stay warm, and hold a CPU or GPU only while at work."""
-        environment = {"OMP_NUM_THREADS": str(self.slots.cpus_each)}
-        # An import may touch the GPU, which a fork could then not use.
-        environment |= importing(() if self.slots.gpus_each else self.imports)
-        if not self.slots.gpus_each:
-            environment["CUDA_VISIBLE_DEVICES"] = ""
+        environment = worker_pool(self.slots.cpus_each, self.imports, bool(self.slots.gpus_each))
         function: Any = _with_a_gpu if self.slots.gpus_each else _on_the_worker
         task = function.options(
             num_cpus=self.slots.cpus_each,

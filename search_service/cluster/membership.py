@@ -6,10 +6,11 @@ import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rewardtune.search_service.cluster.slots import Machine
+from rewardtune.search_service.cluster.templates import Pool
 from rewardtune.search_service.errors import WorkFailedError
 from rewardtune.search_service.processes.child import Child
 from rewardtune.search_service.tracking.events import log_event
@@ -27,6 +28,8 @@ class NodeSpec:
     """The cluster to join. Without one, this node is the head, at `host` and `port`."""
     host: str = "127.0.0.1"
     port: int = 0
+    expected: Pool | None = None
+    """The workers that will probably be asked for first."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,11 @@ class Cluster:
         self._lock = threading.Lock()
         self._closed = False
 
-    def ensure_started(self) -> ClusterInfo:
+    def ensure_started(self, expected: Pool | None = None) -> ClusterInfo:
         with self._lock:
             if self._closed:
                 raise WorkFailedError("The coordinator is shutting down.")
-            return self.info or self._start()
+            return self.info or self._start(replace(self._spec, expected=expected))
 
     def close(self) -> None:
         self._closed = True
@@ -67,11 +70,11 @@ class Cluster:
             if self._watcher:
                 self._watcher.join()
 
-    def _start(self) -> ClusterInfo:
+    def _start(self, spec: NodeSpec) -> ClusterInfo:
         module = "rewardtune.search_service.cluster.node"
         self._holder = holder = Child(module, log=self._log, env=self.credentials)
         try:
-            holder.link.send(self._spec)
+            holder.link.send(spec)
             reply = holder.link.recv()
         except (EOFError, OSError):
             reply = "Its process died."

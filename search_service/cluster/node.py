@@ -31,7 +31,9 @@ def _hold(spec: NodeSpec, parent: Connection, dismissed: threading.Event) -> Non
     # Ray opens its folder to all users, so that lies within a private one.
     with (
         tempfile.TemporaryDirectory(prefix="rt", dir="/tmp", ignore_cleanup_errors=True) as name,
-        running_node(folder := Path(name, "ray"), ip, spec.cpus, spec.head, spec.port) as node,
+        running_node(
+            folder := Path(name, "ray"), ip, spec.cpus, spec.head, spec.port, spec.expected
+        ) as node,
     ):
         threading.Thread(target=_report, args=(node, folder, parent), daemon=True).start()
         while not _a_child_has_ended() and not dismissed.wait(SECONDS_BETWEEN_LOOKS):

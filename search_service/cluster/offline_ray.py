@@ -6,6 +6,7 @@ Import `ray` from here, and `ray.tune` only after that: the settings below must 
 import logging
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import Any, cast
 from unittest import mock
 
 from rewardtune.search_service.cluster.slots import Machine, allowed_cpus
-from rewardtune.search_service.cluster.templates import dispatching, importing
+from rewardtune.search_service.cluster.templates import INHERITED, Pool, dispatching, importing
 
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
@@ -54,6 +55,7 @@ _CLUSTER_CONFIG: dict[str, Any] = {
 }
 # A fork is cheap, and a pool need not wait while another's template imports.
 _FORKING_CONFIG = {"worker_maximum_startup_concurrency": 1024}
+_SECONDS_OF_LOOKING_OFTEN = 3
 _NATIVE: Any = _raylet
 _WORKER_START = str(Path(__file__).with_name("worker_start.py"))
 _SLEEP = ["bash", "-c", "exec tail --pid=$PPID -f /dev/null"]  # For as long as its parent lives.
@@ -62,7 +64,12 @@ _FOR_ACTORS = importing(["rewardtune.search_service.cluster.trainable"])
 
 @contextmanager
 def running_node(
-    folder: Path, ip: str, cpus: int | None, head: str | None = None, port: int = 0
+    folder: Path,
+    ip: str,
+    cpus: int | None,
+    head: str | None = None,
+    port: int = 0,
+    expected: Pool | None = None,
 ) -> Iterator[Node]:
     """A node that joins `head`, or else is a head on `port`. It dies with the calling thread."""
     parameters = RayParams(
@@ -83,7 +90,7 @@ def running_node(
     with ExitStack() as running:
         if private := not (head or port):
             address = folder / "templates"
-            running.enter_context(dispatching(address, _become_a_helper))
+            running.enter_context(dispatching(address, _become_a_helper, expected))
             variables = {"REWARDTUNE_TEMPLATES": str(address)}
             parameters.update(setup_worker_path=_WORKER_START, env_vars=variables)
             parameters.update(_system_config=_CLUSTER_CONFIG | _FORKING_CONFIG)
@@ -114,6 +121,10 @@ class _PrivateNode(_OfflineNode):
 
         with mock.patch.object(services, python.__name__, program_for):
             super().start_raylet(*arguments, **options)
+        # Ray waits for it too, and judges a failure, but looks only once a second.
+        deadline = time.monotonic() + _SECONDS_OF_LOOKING_OFTEN
+        while not machines(self) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
 
 def _become_a_helper() -> None:
@@ -135,8 +146,7 @@ def connect(address: str, folder: Path) -> Node:
     ray.init(
         address=address,
         logging_level=logging.WARNING,
-        # As Tune's actors have it. Tasks inherit it, and share warm workers only if it is equal.
-        runtime_env={"env_vars": {"PL_DISABLE_FORK": "1", **_FOR_ACTORS}},
+        runtime_env={"env_vars": INHERITED | _FOR_ACTORS},
         _temp_dir=str(folder),
     )
     # Tune's first actor takes over this task's worker, which has imported Tune by then.

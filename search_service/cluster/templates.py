@@ -22,20 +22,37 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
+Pool = dict[str, str]
+
+# As Tune's actors have it. Tasks inherit it, and share warm workers only if it is equal.
+INHERITED = {"PL_DISABLE_FORK": "1"}
 _IMPORTS = "REWARDTUNE_POOL_IMPORTS"
+_AROUND_ANY_WORK = f"{__package__}.attempt", f"{__package__}.on_worker"
 
 
-def importing(modules: Sequence[str]) -> dict[str, str]:
+def importing(modules: Sequence[str]) -> Pool:
     """For a runtime environment, whose workers are to start with these."""
     return {_IMPORTS: " ".join(modules)}
 
 
+def worker_pool(threads: int, imports: Sequence[str], on_a_gpu: bool = False) -> Pool:
+    pool = INHERITED | {"OMP_NUM_THREADS": str(threads)}
+    if on_a_gpu:
+        return pool | importing(())  # An import may touch the GPU, which a fork could not then use.
+    return pool | importing([*_AROUND_ANY_WORK, *imports]) | {"CUDA_VISIBLE_DEVICES": ""}
+
+
 @contextmanager
-def dispatching(address: Path, prepare: Callable[[], object]) -> Iterator[None]:
-    """Serves `worker_start.py`. Enter it before Ray has threads, which a fork would lack."""
+def dispatching(
+    address: Path, prepare: Callable[[], object], expected: Pool | None = None
+) -> Iterator[None]:
+    """Serves `worker_start.py`. Enter it before Ray has threads, which a fork would lack.
+
+    The template of an `expected` pool does its imports while Ray starts.
+    """
     address.parent.mkdir(exist_ok=True)
     with socket.create_server(str(address), family=socket.AF_UNIX, backlog=4096) as listener:
-        dispatcher = _fork(partial(_dispatch, listener, prepare))
+        dispatcher = _fork(partial(_dispatch, listener, prepare, expected))
     try:
         yield
     finally:
@@ -54,31 +71,38 @@ def _fork(life: Callable[[], object]) -> int:
         os._exit(0)  # What called this is the parent's to finish.
 
 
-def _dispatch(listener: socket.socket, prepare: Callable[[], object]) -> NoReturn:
+def _dispatch(
+    listener: socket.socket, prepare: Callable[[], object], expected: Pool | None
+) -> NoReturn:
     prepare()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Ended workers leave no zombies.
     templates: dict[str, Connection] = {}
 
-    def be_a_template(requests: Connection, pool: dict[str, str]) -> None:
+    def be_a_template(requests: Connection, pool: Pool) -> None:
         listener.close()
         for inherited in templates.values():
             inherited.close()
         _serve(requests, pool)
 
+    def template_of(pool: Pool) -> Connection:
+        name = json.dumps(pool, sort_keys=True)
+        # A template says nothing, so its link is ready to read only once it has died.
+        if name not in templates or templates[name].poll():
+            templates[name], requests = Pipe()
+            with requests:
+                _fork(partial(be_a_template, requests, pool))
+        return templates[name]
+
+    if expected:
+        template_of(expected)
     while True:
         # Either end may be killed halfway. The raylet asks again for a worker that never comes.
         with suppress(ValueError, OSError), listener.accept()[0] as asker:
             pool, *worker = json.load(asker.makefile("rb"))
-            name = json.dumps(pool, sort_keys=True)
-            # A template says nothing, so its link is ready to read only once it has died.
-            if name not in templates or templates[name].poll():
-                templates[name], requests = Pipe()
-                with requests:
-                    _fork(partial(be_a_template, requests, pool))
-            templates[name].send(worker)
+            template_of(pool).send(worker)
 
 
-def _serve(requests: Connection, pool: dict[str, str]) -> None:
+def _serve(requests: Connection, pool: Pool) -> None:
     os.environ.update(pool)
     gc.disable()  # Imports make many objects and little garbage.
     with suppress(Exception):  # The work will meet the same error, and can report it.

@@ -31,8 +31,7 @@ class Workers:
         uses_our_torch: bool = True,
         imports: Sequence[str] = (),
     ) -> None:
-        self._imports = Attempt.__module__, perform.__module__, *imports
-        self.settings, self._uses_our_torch = settings, uses_our_torch
+        self.settings, self._uses_our_torch, self._imports = settings, uses_our_torch, imports
         self._node, self._home, self._search_id, self._uses_gpu = node, home, search_id, uses_gpu
         self._slots, self._counted = Slots(0, 0, 0), -math.inf
         self._losses: dict[str, int] = {}

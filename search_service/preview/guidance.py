@@ -1,8 +1,11 @@
 """The preview as a search's prior, and how well it matched what was then trained."""
 
+import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from statistics import StatisticsError, correlation, fmean
+from typing import TYPE_CHECKING
 
 from rewardtune.search_service.home import Home
 from rewardtune.search_service.runners.base import metrics_of
@@ -10,6 +13,9 @@ from rewardtune.search_service.schemas.plans import Plan, space_of
 from rewardtune.search_service.schemas.searches import MatchedTrial, PreviewMatch, Trial
 from rewardtune.search_service.strategies.base import Prior
 from rewardtune.search_service.strategies.values import Weights
+
+if TYPE_CHECKING:
+    from rewardtune.search_service.preview.tables import StoredPreview
 
 _FEWEST_FOR_CORRELATION = 3
 
@@ -21,13 +27,10 @@ def prior_of(home: Home, plan: Plan, spreads: Callable[[], Mapping[str, float]])
     import numpy as np
 
     from rewardtune.search_service.preview.landscape import Landscape
-    from rewardtune.search_service.preview.tables import StoredPreview
-
-    own = tuple(plan.training.own_rewards) if plan.training else ()
 
     @cache
     def landscape() -> Landscape:
-        stored = StoredPreview(home, pinned.dataset_id, own)
+        stored = _stored(home, plan)
         predictor, rewards = stored.predictor(pinned.policy), stored.table().rewards
         if plan.previews_scaled_training:
             guessed = dict(zip(rewards, predictor.chooser.scales, strict=True))
@@ -40,6 +43,25 @@ def prior_of(home: Home, plan: Plan, spreads: Callable[[], Mapping[str, float]])
         return dict(zip(found.names, found.metrics.T.tolist(), strict=True))
 
     return prior
+
+
+def make_table_meanwhile(home: Home, plan: Plan) -> None:
+    """While Ray and the workers start. The prior waits for it, and meets any error again."""
+
+    def make(stored: "StoredPreview") -> None:
+        with suppress(Exception):
+            stored.table()
+
+    if plan.preview:
+        threading.Thread(target=make, args=[_stored(home, plan)], daemon=True).start()
+
+
+def _stored(home: Home, plan: Plan) -> "StoredPreview":
+    from rewardtune.search_service.preview.tables import StoredPreview
+
+    assert plan.preview is not None
+    own = tuple(plan.training.own_rewards) if plan.training else ()
+    return StoredPreview(home, plan.preview.dataset_id, own)
 
 
 def match_of(plan: Plan, prior: Prior | None, trained: Sequence[Trial]) -> PreviewMatch | None:

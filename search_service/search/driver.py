@@ -13,8 +13,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from rewardtune.search_service.cluster.templates import Pool, worker_pool
 from rewardtune.search_service.errors import EXPLAINED, describe_failure
 from rewardtune.search_service.home import Home
+from rewardtune.search_service.preview.guidance import make_table_meanwhile
 from rewardtune.search_service.processes.child import link_to_parent, when_parent_ends
 from rewardtune.search_service.search.conclusion import Conclusion
 from rewardtune.search_service.search.ledger import charge_interrupted
@@ -40,6 +42,7 @@ class Driver:
         self._home, self._coordinator = home, coordinator
         self._database = Database(home.database)
         self._assignment: Assignment
+        self._node: Node | None = None
 
     def serve(self) -> None:
         """Returns when a search fails. Ending the process then ends the trials left running."""
@@ -57,6 +60,7 @@ class Driver:
         _print_into(self._assignment.log)
         search_id = self._assignment.search_id
         run = SearchRun(self._home, self._database, search_id)
+        make_table_meanwhile(self._home, run.plan)
         conclusion = Conclusion(run, partial(self._on_a_worker, run))
         conclusion.set_baselines()
         run.advance()
@@ -84,13 +88,13 @@ class Driver:
         return self._workers(run).call(work, key)
 
     def _workers(self, run: SearchRun) -> "Workers":
-        node = self._node
+        search_id, settings = self._assignment.search_id, self._assignment.settings
+        imports = type(run.trainer).__module__, *run.trainer.slow_imports
+        self._node = self._node or self._connect(worker_pool(settings.cpus_per_trial, imports))
         from rewardtune.search_service.cluster.workers import Workers
 
-        search_id, settings = self._assignment.search_id, self._assignment.settings
         uses = run.trainer.uses_gpu, run.trainer.uses_our_torch
-        imports = type(run.trainer).__module__, *run.trainer.slow_imports
-        return Workers(node, self._home, settings, search_id, *uses, imports)
+        return Workers(self._node, self._home, settings, search_id, *uses, imports)
 
     @cached_property
     def _tuner(self) -> "WarmTuner":
@@ -98,10 +102,9 @@ class Driver:
 
         return WarmTuner(self._home.scratch)
 
-    @cached_property
-    def _node(self) -> "Node":
+    def _connect(self, expected: Pool) -> "Node":
         # Asked for first, so that Ray starts while it and Tune are being imported here.
-        self._coordinator.send(NeedCluster())
+        self._coordinator.send(NeedCluster(expected))
         import rewardtune.search_service.search.warm_tuner  # noqa: F401
         from rewardtune.search_service.cluster.offline_ray import connect
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from rewardtune.search_service.cluster.templates import Pool
 from rewardtune.search_service.settings import Settings
 
 
@@ -16,6 +17,8 @@ class Assignment:
 @dataclass(frozen=True)
 class NeedCluster:
     """Answered with a `ClusterInfo`."""
+
+    expected: Pool
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Drivers:
         """Serve a driver until it has no more to say of its search. None if it just ended."""
         try:
             while isinstance(message := driver.link.recv(), NeedCluster):
-                cluster = self.cluster.ensure_started()
+                cluster = self.cluster.ensure_started(message.expected)
                 with self._lock:
                     self._connected = {driver, *(each for each in self._connected if each.alive)}
                 driver.link.send(cluster)
