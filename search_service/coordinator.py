@@ -1,9 +1,10 @@
 """The owner of a home folder: everything that starts, stops or changes work."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import Connection
@@ -16,7 +17,7 @@ from rewardtune.search_service.planning.extension import done_by, extended_plan
 from rewardtune.search_service.planning.language import check_language
 from rewardtune.search_service.planning.plans import earlier_observations, plan_base, plan_search
 from rewardtune.search_service.planning.runs.history import import_history
-from rewardtune.search_service.schemas.assets import Asset, DatasetRequest
+from rewardtune.search_service.schemas.assets import Asset, Base, Dataset, DatasetRequest
 from rewardtune.search_service.schemas.fields import Body
 from rewardtune.search_service.schemas.plans import Plan, space_of
 from rewardtune.search_service.schemas.requests import BaseRequest, Budget, SearchRequest
@@ -71,15 +72,14 @@ class Coordinator:
 
     def add_dataset(
         self, request: DatasetRequest, allowed: AllowedPaths = ANYWHERE, key: str | None = None
-    ) -> None:
+    ) -> str:
+        """Like `pretrain`, it gives the name, which may have changed since a key's first use."""
         dataset = plan_dataset(request, allowed, self._settings.backbones)
-        self._prepare("dataset", dataset, _request_id(request, key))
+        return self._prepare("dataset", Dataset, lambda _: dataset, _request_id(request, key))
 
-    def pretrain(self, request: BaseRequest, key: str | None = None) -> None:
-        with self.supervisor.lock:  # So that its dataset keeps its name meanwhile.
-            with self._database.read() as db:
-                base = plan_base(db, request)
-            self._prepare("base", base, _request_id(request, key))
+    def pretrain(self, request: BaseRequest, key: str | None = None) -> str:
+        plan = partial(plan_base, request=request)
+        return self._prepare("base", Base, plan, _request_id(request, key))
 
     def launch(self, request: SearchRequest, key: str | None = None) -> str:
         search_id = _request_id(request, key) or searches.new_id()
@@ -183,16 +183,22 @@ class Coordinator:
         return work.status == "running" or (work.status == "queued" and self._serving)
 
     def _prepare(
-        self, kind: Literal["dataset", "base"], asset: Asset, request_id: str | None
-    ) -> None:
-        asset.request_id = request_id
+        self,
+        kind: Literal["dataset", "base"],
+        model: type[Asset],
+        plan: Callable[[Connection], Asset],
+        request_id: str | None,
+    ) -> str:
         with self.supervisor.lock:
             with self._database.write() as db:
-                holder = assets.find(db, type(asset), asset.name)
-                if request_id and holder and holder.request_id == request_id:
-                    return
+                for earlier in assets.list_all(db, model) if request_id else ():
+                    if earlier.request_id == request_id:
+                        return earlier.name
+                asset = plan(db)
+                asset.request_id = request_id
                 assets.add(db, asset)
             self.supervisor.submit(Work(kind, asset.name))
+        return asset.name
 
     def _charge_all_interrupted(self, db: Connection) -> None:
         for search_id in Meter.searches_with_unread(self._home):

@@ -28,8 +28,7 @@ def add_dataset(
     key: RequestKey = None,
 ) -> Dataset:
     """Recognises the layout, then imports in the background. A dry run is polled likewise."""
-    service.coordinator.add_dataset(request, allowed, key)
-    return get_dataset(service, request.name)
+    return get_dataset(service, service.coordinator.add_dataset(request, allowed, key))
 
 
 @router.get("/datasets")
@@ -97,8 +96,7 @@ def pretrain(
     service: TheService, request: Annotated[BaseRequest, body_like(BASES)], key: RequestKey = None
 ) -> Base:
     """Pretrains with cross-entropy in the background."""
-    service.coordinator.pretrain(request, key)
-    return get_base(service, request.name)
+    return get_base(service, service.coordinator.pretrain(request, key))
 
 
 @router.get("/bases")

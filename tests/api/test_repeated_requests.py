@@ -31,6 +31,8 @@ def test_a_dataset_or_base_is_not_made_again_even_if_it_has_stopped(client, serv
         first = start(request, "a")
         server.post(f"/{kind}/repeated/cancel")
         assert start(request, "a").created_at == first.created_at
-        server.http.delete(f"/{kind}/repeated").raise_for_status()
+        server.post(f"/{kind}/repeated/rename", name="renamed-since")
+        assert start(request, "a").name == "renamed-since"
+        server.http.delete(f"/{kind}/renamed-since").raise_for_status()
     with pytest.raises(ApiError, match="already a base"):
         client.pretrain(BaseRequest(name="phantoms", dataset="phantoms"), "a")
