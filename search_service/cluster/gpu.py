@@ -6,8 +6,14 @@ import socket
 import sys
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from rewardtune.search_service.errors import WorkFailedError
+
+
+def has_a_driver() -> bool:
+    """A guess at whether this machine has a GPU, which loads no library."""
+    return Path("/dev/nvidiactl").exists()
 
 
 def is_assigned() -> bool:

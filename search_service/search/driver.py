@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from rewardtune.search_service.cluster import gpu
 from rewardtune.search_service.cluster.templates import Pool, worker_pool
 from rewardtune.search_service.errors import EXPLAINED, describe_failure
 from rewardtune.search_service.home import Home
@@ -90,7 +91,9 @@ class Driver:
     def _workers(self, run: SearchRun) -> "Workers":
         search_id, settings = self._assignment.search_id, self._assignment.settings
         imports = type(run.trainer).__module__, *run.trainer.slow_imports
-        self._node = self._node or self._connect(worker_pool(settings.cpus_per_trial, imports))
+        on_a_gpu = run.trainer.uses_gpu and settings.gpus_per_trial > 0 and gpu.has_a_driver()
+        expected = worker_pool(settings.cpus_per_trial, imports, on_a_gpu)
+        self._node = self._node or self._connect(expected)
         from rewardtune.search_service.cluster.workers import Workers
 
         uses = run.trainer.uses_gpu, run.trainer.uses_our_torch
