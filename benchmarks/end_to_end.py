@@ -44,7 +44,7 @@ class EndToEnd:
         greedy = self._runs[GREEDY]
         small = {f"`{name}`": run.timing.seconds for name, run in self._runs.items()}
         paper = {
-            f"`{name}`": self._projected(run, races, "paper", list(races["SCST step, paper"])[-1])
+            f"`{name}`": self._projected(run, races, "paper", "fp32")
             for name, run in self._runs.items()
         }
         usual = "Greedy on the usual code, **projected**"
@@ -56,7 +56,7 @@ class EndToEnd:
                 "Trainings": str(run.search["cost"]["trained"]),
                 "`small`": duration(small[name]),
                 "Faster by": f"{small[usual] / small[name]:.1f}x",
-                "`paper`, **projected**": duration(paper[name]),
+                "`paper` in fp32, **projected**": duration(paper[name]),
                 "Faster by, **projected**": f"{paper[usual] / paper[name]:.1f}x",
             }
             for name, run in zip(small, [*self._runs.values(), greedy], strict=True)
@@ -81,7 +81,6 @@ class EndToEnd:
 
     def stages(self) -> list[Row]:
         timings = {"`data add`": self._imported, "`pretrain`": self._pretrained}
-        timings |= {f"`search {name}`": run.timing for name, run in self._runs.items()}
         return [{"": name, "Time, peak memory": str(timing)} for name, timing in timings.items()]
 
     def _projected(self, run: Run, races: dict[str, Race], preset: str, side: str) -> float:

@@ -76,14 +76,14 @@ def correlation_row(name: str, found: list[float]) -> Row:
     return {"": name} | {head: f"{each:.2f}" for head, each in zip(headings, values, strict=True)}
 
 
-def previewed(home: IuHome, setup: Setup) -> list[Search]:
-    return home.searches(setup, "preview", preview=True, cold=True, confirm=MOST_CONFIRMATIONS)
+def previewed(home: IuHome) -> list[Search]:
+    return home.searches(TAUGHT, "preview", preview=True, cold=True, confirm=MOST_CONFIRMATIONS)
 
 
 def against_greedy(home: IuHome) -> Iterator[Row]:
     found = {
         "`greedy`": home.searches(TAUGHT, "greedy", confirm=RETRAININGS),
-        "`--preview`": previewed(home, TAUGHT),
+        "`--preview`": previewed(home),
     }
     fresh: dict[tuple[float, ...], dict[int, float]] = defaultdict(dict)
     for search in chain(*found.values()):
@@ -106,17 +106,17 @@ def against_greedy(home: IuHome) -> Iterator[Row]:
     yield {"": "Equal weights", "Retrained, validation": _each([retrained(EQUAL)])}
 
 
-def against_equal(home: IuHome, setup: Setup) -> Iterator[Row]:
-    for search in previewed(home, setup):
+def against_equal(home: IuHome) -> Iterator[Row]:
+    for search in previewed(home):
         best, verdict, seed = search.best, search.verdict, search.plan.seed
         interval = " ({:+.3f} to {:+.3f})".format(*verdict.interval) if verdict.interval else ""
         yield {
-            "": f"{setup.title}, seed {seed}",
+            "": f"Seed {seed}",
             "Winner": ":".join(map(str, best.weights.values())),
             "Verdict": verdict.outcome,
             "Fresh seeds": str(verdict.seeds),
             "Gain, validation": f"{verdict.gain or 0:+.3f}{interval}",
-            "Gain, test": f"{best.test.score - home.train(setup, EQUAL, seed).test.score:+.3f}",
+            "Gain, test": f"{best.test.score - home.train(TAUGHT, EQUAL, seed).test.score:+.3f}",
         }
 
 
@@ -140,12 +140,12 @@ def _each(values: Iterable[float]) -> str:
 
 TABLES = {
     "limit": within_a_limit,
-    "gain": lambda home: against_equal(home, TAUGHT),
-    "untaught-gain": lambda home: against_equal(home, UNTAUGHT),
-    "published": against_the_paper,
-    "taught": lambda home: [against_training(home, TAUGHT)],
-    "untaught": lambda home: [against_training(home, UNTAUGHT)],
+    "gain": against_equal,
     "greedy": against_greedy,
+    "correlation": lambda home: [
+        *(against_training(home, setup) for setup in (TAUGHT, UNTAUGHT)),
+        *against_the_paper(home),
+    ],
 }
 
 

@@ -49,16 +49,10 @@ class Model:
 
 class Experiments:
     def __init__(
-        self,
-        source: Path,
-        work: Path,
-        data: DataSettings,
-        trainable: Collection[str],
-        seeds: int = 3,
+        self, source: Path, work: Path, data: DataSettings, trainable: Collection[str]
     ) -> None:
         self._source, self._work, self._data, self._trainable = source, work, data, trainable
         self.dataset = work / "dataset"
-        self.seeds = range(1, seeds + 1)
 
     @cached_property
     def _imported(self) -> dict[str, Any]:
@@ -81,7 +75,7 @@ class Experiments:
         return measure_with_image_gain(studies, retrieve(reader_of(data, _ignore), studies))
 
     def base(self, settings: PretrainSettings) -> Model:
-        folder = self._work / "bases" / f"{settings.model}-{settings.epochs}-epochs"
+        folder = self._work / "bases" / f"{settings.model}-teaching-{settings.teaching}"
         inputs = [self._imported["id"], asdict(settings), TRAINING_VERSION]
         inputs += [reader_id(self._imported["id"])] if settings.teaching else []
         return self._model(
@@ -102,13 +96,10 @@ class Experiments:
             lambda: train_trial(self.dataset, base.folder, recipe, weights, seed, folder, _ignore),
         )
 
-    def evaluation(
-        self, model: Model, split: Split, decoding: Decoding, clinical: bool = False
-    ) -> Evaluation:
-        """Without `clinical`, the clinical metrics may be those of an earlier labeller's rules."""
+    def evaluation(self, model: Model, split: Split, decoding: Decoding) -> Evaluation:
         return self.measured(
             model,
-            [split, asdict(decoding), clinical and rules_id()],
+            [split, asdict(decoding), rules_id()],
             lambda: evaluate(self.dataset, model.folder, split, decoding)[0],
         )
 

@@ -30,16 +30,12 @@ SEARCH = "search", "phantoms", "--metrics", "bleu4,cider", "--max-weight", 2
 # For the docs. The rest are only printed.
 DECISIVE = (
     "`show`",
-    "`trials`, the large search",
     "A search's start without a server",
-    "Server: `show`",
     "Server: `search`, memoised",
     "Server: `search --table`, grid",
     "Server: `search --table`, grid, memoised",
-    "`GET /searches/{search_id}/trials`",
+    "View: an ordinary search",
     "View: the large search",
-    "`preview`",
-    "`tell`",
 )
 
 

@@ -4,15 +4,19 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from benchmarks.quality import SOURCES
 from rewardtune.api.cli.waiting import require_finished
 from rewardtune.api.client import Client, WorkT
 from rewardtune.search_service.schemas.assets import DatasetRequest
 from rewardtune.search_service.schemas.requests import BaseRequest, SearchRequest, TrainRequest
 from rewardtune.search_service.schemas.searches import Best, Search, Trial
 from rewardtune.search_service.strategies.values import Weights
+
+SOURCES: dict[str, tuple[str, Literal["keep", "strip"]]] = {
+    "r2gen": ("annotation.json", "keep"),
+    "xu": ("annotation_hremrg.json", "strip"),
+}
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,11 @@ def main() -> None:
     options = parser.parse_args()
 
     settings, equal = PLAIN.pretraining, dict.fromkeys(METRICS, 1)
-    work = Experiments(options.source, options.work, PLAIN.data, [settings.model], options.seeds)
+    work = Experiments(options.source, options.work, PLAIN.data, [settings.model])
     rows = [row(work, "Base", [work.base(settings)])]
+    seeds = range(1, options.seeds + 1)
     for name in options.only:
-        trials = [work.trial(settings, RECIPES[name], equal, seed) for seed in work.seeds]
+        trials = [work.trial(settings, RECIPES[name], equal, seed) for seed in seeds]
         rows.append(row(work, name, trials))
     constant = score_row("Constant report", [work.constant_report("val")])
     print(markdown([*rows, {column: constant[column] for column in COLUMNS}]))

@@ -1,4 +1,4 @@
-"""Rebuilds the tables of docs/performance.md. `make bench` calls it.
+"""Prints every timing, and rebuilds the tables of docs/performance.md. `make bench` calls it.
 
     python -m benchmarks.performance [--iu IU_XRAY] [--only PART ...]
 
@@ -17,10 +17,11 @@ from benchmarks.end_to_end import EndToEnd
 from benchmarks.interfaces import store_sizes
 from benchmarks.scale import data_sizes
 from benchmarks.small_steps import SmallSteps
-from benchmarks.table_text import Row, rewrite_table
+from benchmarks.table_text import Row, markdown, rewrite_table
 from rewardtune.search_service.cluster.slots import allowed_cpus
 
 Tables = Iterator[tuple[str, list[Row]]]
+IN_THE_DOCS = "end-to-end", "stages", "steps", "metrics", "store-sizes"
 
 
 def training(iu: Path | None, work: Path) -> Tables:
@@ -76,8 +77,9 @@ def main() -> None:
     for part in options.only:
         with tempfile.TemporaryDirectory() as work:
             for name, rows in PARTS[part](options.iu, Path(work)):
-                rewrite_table(options.into, name, rows, corner=machine())
-                print(f"Rebuilt the table {name} in {options.into}.", flush=True)
+                print(f"{markdown(rows, corner=name)}\n", flush=True)
+                if name in IN_THE_DOCS:
+                    rewrite_table(options.into, name, rows, corner=machine())
 
 
 if __name__ == "__main__":

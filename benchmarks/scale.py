@@ -19,18 +19,15 @@ SIZES = {
     "10x report length": (600, 200, 300),
     "10x vocabulary": (600, 20, 3000),
 }
-# For the docs. The rest are only printed.
-DECISIVE = "`data add`", "`pretrain`, one epoch", "`train`", "`evaluate`", "`generate`"
 
 
 def data_sizes(work: Path) -> list[Row]:
     draw_phantoms(phantoms := work / "phantoms", PHANTOMS)
     for file in phantoms.glob("images/*/*.jpg"):
         Image.open(file).resize((SIDE, SIDE)).save(file, quality=90)
-    rows = side_by_side(
+    return side_by_side(
         {name: _commands(work / name, phantoms, *size) for name, size in SIZES.items()}
     )
-    return [row for row in rows if row[""] in DECISIVE]
 
 
 def _commands(

@@ -14,13 +14,6 @@ Row = dict[str, str]
 """Cells by their column's heading."""
 
 HEADINGS = dict(zip(METRICS, METRIC_TITLES, strict=True))
-_CLINICAL_HEADINGS = {
-    "clinical_f1": "Clinical F1",
-    "clinical_macro_f1": "Macro F1",
-    "findings_precision": "Findings precision",
-    "findings_recall": "Findings recall",
-    "findings_f1": "Findings F1",
-}
 
 
 def published(table: str, row: str) -> dict[str, str]:
@@ -36,19 +29,6 @@ def score_row(name: str, seeds: Sequence[Evaluation], paper: Mapping[str, str] =
         if paper.get(key):
             row[head] += f" *{float(paper[key]):.3f}*"
     return row
-
-
-def clinical_row(name: str, seeds: Sequence[Evaluation]) -> Row:
-    cells = {head: mean_and_sd(seeds, key) for key, head in _CLINICAL_HEADINGS.items()}
-    return {"": name} | cells | _score_cells(seeds)
-
-
-def always_normal_row(evaluation: Evaluation) -> Row:
-    found = evaluation.always_normal
-    assert found is not None
-    return {"": "Always normal"} | {
-        head: f"{found[k]:.3f}" for k, head in _CLINICAL_HEADINGS.items()
-    }
 
 
 def markdown(rows: Sequence[Row], corner: str = "") -> str:

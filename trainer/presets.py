@@ -69,9 +69,6 @@ _TAUGHT = PretrainSettings(
     channel_dropout=0.4,
     lateral_dropout=0.2,
 )
-_TAUGHT_MODELS = _AT_SMALL_WIDTH | _for(
-    ["progressive"], **_AT_SMALL_WIDTH["progressive"], epochs=18, teaching=0.0
-)
 _FOR_TAUGHT = {
     "batch_size": 32,
     "samples": 4,
@@ -91,7 +88,7 @@ PRESETS: dict[str, Preset] = {
         _TAUGHT,
         Recipe(),
         Decoding(beam=3),
-        _TAUGHT_MODELS,
+        _AT_SMALL_WIDTH,
         _FOR_TAUGHT,
     ),
     "medium": Preset(
@@ -100,7 +97,7 @@ PRESETS: dict[str, Preset] = {
         _TAUGHT,
         Recipe(steps=128, image_contrast=0.5, train_encoder=True, channel_dropout=0.4),
         Decoding(beam=3),
-        _TAUGHT_MODELS,
+        _AT_SMALL_WIDTH,
         _FOR_TAUGHT | {"steps": 64},
     ),
     "plain": Preset(

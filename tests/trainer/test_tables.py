@@ -23,7 +23,8 @@ TINY = replace(
 
 
 def test_one_command_trains_what_is_missing_and_rewrites_the_tables(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "PLAIN", TINY)
+    monkeypatch.setattr(tables, "PRESETS", dict.fromkeys(tables.PRESETS, TINY))
+    monkeypatch.setattr(tables, "SOURCES", dict.fromkeys(tables.SOURCES, ("", "keep")))
     space = Space({"bleu1": (1, 2), "cider": (1, 2)}, scale_free=True)
     monkeypatch.setattr(tables, "SEARCH_SPACE", space)
     draw_phantoms(tmp_path / "source", studies=100)
@@ -51,7 +52,7 @@ def test_one_command_trains_what_is_missing_and_rewrites_the_tables(tmp_path, mo
         monkeypatch.delattr(experiments, work)
     assert run() == text
     longer = replace(TINY, pretraining=replace(TINY.pretraining, epochs=2))
-    monkeypatch.setattr(tables, "PLAIN", longer)
+    monkeypatch.setitem(tables.PRESETS, "small", longer)
     with pytest.raises(NameError, match="pretrain"):
         run()
 
