@@ -9,7 +9,7 @@ from rewardtune.trainer.errors import InputError
 
 Metrics = Annotated[
     str | None,
-    Option(metavar="bleu4,cider", help="The rewards; by default the seven text metrics."),
+    Option(metavar="bleu4,cider", help="The rewards; without --weight, the seven by default."),
 ]
 MaxWeight = Annotated[int | None, Option(help="The largest whole weight; by default 5.")]
 AllowZero = Annotated[bool, Option("--allow-zero", help="Let a whole weight be 0.")]

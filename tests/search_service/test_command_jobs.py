@@ -86,15 +86,13 @@ def test_over_http_a_command_comes_only_from_the_settings(server, lab, in_slurm)
     assert not lab.starts()
 
 
-@pytest.mark.parametrize(
-    "page", ["docs/extending.md", pytest.param("docs/jobs.md", marks=needs_slurm)]
-)
-def test_the_documented_command_searches_the_example(server, monkeypatch, page):
-    text = (ROOT / page).read_text().replace("\\\n", "")
-    _, *words = shlex.split(re.search(r"^rewardtune search --command.*", text, re.M)[0])
+@pytest.mark.parametrize("place", [0, pytest.param(1, marks=needs_slurm)])
+def test_the_documented_command_searches_the_example(server, monkeypatch, place):
+    text = (ROOT / "docs/extending.md").read_text().replace("\\\n", "")
+    _, *words = shlex.split(re.findall(r"^rewardtune search --command.*", text, re.M)[place])
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    seed = "--seed", len(page)  # Or the memo would answer the second.
+    seed = "--seed", 17 + place  # Or the memo would answer the second.
     done = call(server.home, *words, *seed, "--max-trials", 2, "--json", token=TOKEN)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["cost"]["trained"] == 2

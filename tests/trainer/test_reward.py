@@ -94,8 +94,8 @@ def test_unusable_weights_are_refused(weights, cause):
 
 
 def test_the_documented_example_rewards_the_right_report(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
-    exec(page.partition("## The reward")[2].split("```")[1].removeprefix("python"))
+    page = (Path(__file__).parents[2] / "docs" / "rewards.md").read_text()
+    exec(page.split("```")[1].removeprefix("python"))
     right, wrong = map(float, capsys.readouterr().out.strip("[]\n").split())
     assert right == pytest.approx(1 + 2 * 10)
     assert wrong < right / 2

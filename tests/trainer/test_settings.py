@@ -37,7 +37,8 @@ def test_decoding_shares_no_name_with_training():
 def test_the_manual_lists_every_setting():
     manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
     settings = sum(map(fields, (DataSettings, PretrainSettings, Recipe, Decoding)), ())
-    assert [setting.name for setting in settings if f"| `{setting.name}` |" not in manual] == []
+    listed = " ".join(line.split("|")[1] for line in manual.splitlines() if line.startswith("|"))
+    assert [setting.name for setting in settings if f"`{setting.name}`" not in listed] == []
 
 
 def test_what_the_server_reads_loads_neither_torch_nor_numba():
