@@ -43,8 +43,6 @@ class Model:
     folder: Path
     key: str
     """Of all that decides its parameters."""
-    summary: dict[str, Any]
-    seconds: float
 
 
 class Experiments:
@@ -120,8 +118,8 @@ class Experiments:
                 raise NotTrainedError
             return asdict(train())
 
-        record = _once(folder / "training.json", inputs, run)
-        return Model(folder, fingerprint(inputs), record["result"], record["seconds"])
+        _once(folder / "training.json", inputs, run)
+        return Model(folder, fingerprint(inputs))
 
 
 def _once(file: Path, inputs: object, run: Callable[[], object]) -> dict[str, Any]:
